@@ -1,0 +1,67 @@
+from typing import Any
+
+from django import forms
+
+from accounts.models import Account, Connection
+from accounts.people import create_connection, spaces_open_to
+from testgraph.kernel.limits import MAX_NAME
+from testgraph.kernel.locks import lock_space, write_transaction
+
+SPACE_NOTES = {"personal": "only you", "team": "team", "commons": "public; every AI can read it, tick to let it write"}
+
+
+class ConnectionForm(forms.Form):
+    """What a person decides about one of their AIs."""
+
+    label = forms.CharField(max_length=MAX_NAME, label="Name")
+    access = forms.ChoiceField(
+        choices=[("write", "Read and write"), ("read", "Read only")], initial="write", widget=forms.RadioSelect
+    )
+    spaces = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    default_space = forms.ChoiceField(required=False, label="Saves by default to")
+
+    def __init__(
+        self, account: Account, data: Any = None, *, connection: Connection | None = None, **options: Any
+    ) -> None:
+        super().__init__(data, label_suffix="", **options)
+        self.account, self.connection = account, connection
+        self.open_spaces = {space.id: space for space in spaces_open_to(account)}
+        fields: Any = self.fields
+        fields["spaces"].choices = [(id, f"{s.name} ({SPACE_NOTES[s.kind]})") for id, s in self.open_spaces.items()]
+        fields["default_space"].choices = [(id, space.name) for id, space in self.open_spaces.items()]
+        self.initial = {"spaces": list(self.open_spaces)[:1], **self.initial}
+        if connection:
+            self.initial = {
+                "label": connection.label,
+                "access": "write" if connection.can_write else "read",
+                "spaces": [space.id for space in connection.spaces.all()],
+                "default_space": connection.default_space_id,
+            }
+
+    def clean(self) -> None:
+        chosen, default = self.cleaned_data.get("spaces", []), self.cleaned_data.get("default_space")
+        if len(chosen) == 1 or (chosen and not default):
+            self.cleaned_data["default_space"] = next(id for id in self.open_spaces if id in chosen)
+        elif chosen and default not in chosen:
+            self.add_error("default_space", "Choose one of the spaces that you ticked.")
+
+    def save(self) -> Connection:
+        data = self.cleaned_data
+        with write_transaction():
+            for space_id in sorted(data["spaces"]):  # so that being removed from a team cannot cross with this
+                lock_space(space_id)
+            spaces = [space for space in spaces_open_to(self.account) if space.id in data["spaces"]]
+            default = next((space for space in spaces if space.id == data["default_space"]), None)
+            can_write = data["access"] == "write"
+            if self.connection is None:
+                return create_connection(
+                    self.account, label=data["label"], spaces=spaces, default=default, can_write=can_write
+                )
+            self.connection.label, self.connection.can_write, self.connection.default_space = (
+                data["label"],
+                can_write,
+                default,
+            )
+            self.connection.save(update_fields=["label", "can_write", "default_space"])
+            self.connection.spaces.set(spaces)
+            return self.connection

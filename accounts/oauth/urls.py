@@ -1,0 +1,17 @@
+"""Only these of the toolkit's routes are mounted. The names are those that its metadata views look up."""
+
+from django.urls import path, re_path
+from oauth2_provider.views.metadata import OAuthProtectedResourceMetadataView, OAuthServerMetadataView
+
+from accounts.oauth.registration import register
+from accounts.oauth.views import ConsentView, RevocationView, TokenView
+
+app_name = "oauth2_provider"
+urlpatterns = [
+    re_path(r"^\.well-known/oauth-authorization-server(?:/mcp-v2)?/?$", OAuthServerMetadataView.as_view()),
+    re_path(r"^\.well-known/oauth-protected-resource(?:/mcp-v2)?/?$", OAuthProtectedResourceMetadataView.as_view()),
+    path("oauth/authorize", ConsentView.as_view(), name="authorize"),
+    path("oauth/token", TokenView.as_view(), name="token"),
+    path("oauth/revoke", RevocationView.as_view(), name="revoke-token"),
+    path("oauth/register", register, name="dcr-register"),
+]

@@ -1,0 +1,138 @@
+from typing import Any
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.decorators import method_decorator
+from django.views import View
+from django.views.decorators.csrf import csrf_exempt
+from oauth2_provider import views as toolkit
+from oauth2_provider.exceptions import FatalClientError, OAuthToolkitError
+from oauth2_provider.http import OAuth2ResponseRedirect
+from oauth2_provider.models import Application
+from oauth2_provider.settings import oauth2_settings
+from oauth2_provider.views.mixins import OAuthLibMixin
+from oauthlib.oauth2.rfc6749 import errors
+
+from accounts.forms import ConnectionForm
+from accounts.models import Connection, OAuthConsent
+from accounts.oauth.validator import GRANTS, check_resources
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.limits import UNSTORABLE
+from testgraph.kernel.locks import lock_name, write_transaction
+from testgraph.kernel.text import sha256
+
+APPROVED = "approved by a person"  # marks a registration that is never pruned
+
+
+class ConsentView(OAuthLibMixin, View):
+    """ "Connect this AI". It always asks: the toolkit's own view lets a client skip that."""
+
+    def get(self, request: HttpRequest) -> HttpResponse:
+        if _is_unstorable(request):
+            raise Refusal(Code.INVALID_INPUT, "The app sent a request that holds a NUL character.")
+        try:
+            scopes, credentials = self._validated(request)
+            client = Application.objects.get(client_id=credentials["client_id"])
+            address = urlsplit(credentials["redirect_uri"])
+            returns_to = (
+                address.hostname if address.scheme in ("http", "https") else f"{address.scheme}://{address.netloc}"
+            )
+            page = {
+                "client_name": client.name or "An unnamed app",
+                "returns_to": returns_to,
+                "next": request.get_full_path(),
+            }
+            if not request.user.is_authenticated:
+                return render(request, "account/sign_in.html", page)
+            return self._consent(request, client, scopes, credentials, page)
+        except FatalClientError as error:  # the redirect address itself is in doubt, so nothing goes to it
+            problem = error.oauthlib_error.description or error.oauthlib_error.error
+            raise Refusal(
+                Code.INVALID_INPUT, f"The app's request is not valid: {problem} Remove the connector and add it again."
+            ) from None
+        except OAuthToolkitError as error:
+            problem = error.oauthlib_error
+            query = urlencode([*problem.twotuples, ("iss", settings.BASE_URL)])
+            return _redirect(f"{problem.redirect_uri}{'&' if '?' in problem.redirect_uri else '?'}{query}")
+
+    post = get
+
+    def _validated(self, request: HttpRequest) -> tuple[list[str], dict[str, Any]]:
+        try:
+            scopes, credentials = self.validate_authorization_request(request)
+        except ValueError:  # oauthlib refuses a query that is not properly encoded
+            raise Refusal(Code.INVALID_INPUT, "The app's request is not properly encoded.") from None
+        try:
+            if credentials.get("code_challenge_method") != "S256" or len(credentials["code_challenge"]) > 128:
+                raise errors.InvalidRequestError("PKCE with S256 is required.", state=credentials["state"])
+            check_resources(request.GET.getlist("resource"), state=credentials["state"])
+        except errors.OAuth2Error as error:
+            raise OAuthToolkitError(error, credentials["redirect_uri"]) from None
+        return scopes, credentials | {"resource": [settings.MCP_URL], "nonce": "", "claims": {}}
+
+    def _consent(
+        self, request: Any, client: Any, scopes: list[str], credentials: dict[str, Any], page: dict[str, Any]
+    ) -> HttpResponse:
+        account, posted = request.user, request.POST if request.method == "POST" else None
+        earlier = account.connections.filter(kind=Connection.Kind.AI).prefetch_related("spaces").order_by("-created_at")
+        initial = {"label": client.name or "My AI", "access": "write" if "write" in scopes else "read"}
+        form = ConnectionForm(account, posted, initial=initial)
+        if "write" not in scopes:
+            form.fields["access"].choices = [("read", "Read only")]  # type: ignore[attr-defined]
+        continued = earlier.filter(id=posted["continue"]).first() if posted and "continue" in posted else None
+        if posted and "deny" in posted:
+            raise OAuthToolkitError(errors.AccessDeniedError(state=credentials["state"]), credentials["redirect_uri"])
+        if not continued and not form.is_valid():
+            return render(
+                request, "oauth/consent.html", page | {"form": form, "earlier": earlier[:20], "scopes": scopes}
+            )
+
+        with write_transaction():
+            connection = continued or form.save()
+            Connection.objects.filter(id=connection.id).update(revoked_at=None)
+            granted = ["read", *(s for s in scopes if s == "offline_access" or (s == "write" and connection.can_write))]
+            uri, *_ = self.create_authorization_response(request, " ".join(granted), credentials, allow=True)
+            [code] = parse_qs(urlsplit(uri).query)["code"][-1:]
+            OAuthConsent.objects.create(
+                connection=connection, client_id=client.client_id, code_digest=sha256(code), scope=" ".join(granted)
+            )
+            Application.objects.filter(pk=client.pk).update(description=APPROVED)
+        return _redirect(uri)
+
+
+@method_decorator(csrf_exempt, name="dispatch")
+class TokenView(toolkit.TokenView):
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.POST.get("grant_type") not in GRANTS:
+            return JsonResponse({"error": "unsupported_grant_type"}, status=400)
+        return _guarded(request, request.POST.get("code", ""), super().post)
+
+
+@method_decorator(csrf_exempt, name="dispatch")
+class RevocationView(toolkit.RevokeTokenView):
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return _guarded(request, "", super().post)
+
+
+def _guarded(request: HttpRequest, code: str, view: Any) -> HttpResponse:
+    if _is_unstorable(request) or request.GET:
+        return JsonResponse({"error": "invalid_request"}, status=400)
+    with write_transaction():
+        if code:  # so that it is spent only once
+            lock_name(code)
+        return view(request)
+
+
+def _is_unstorable(request: HttpRequest) -> bool:
+    return any(
+        UNSTORABLE.search(value)
+        for data in (request.GET, request.POST)
+        for _, values in data.lists()
+        for value in values
+    )
+
+
+def _redirect(uri: str) -> HttpResponse:
+    return OAuth2ResponseRedirect(uri, oauth2_settings.ALLOWED_REDIRECT_URI_SCHEMES)

@@ -1,0 +1,88 @@
+"""What this app must be told about each kind of question. It knows nothing else about subjects or types."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from deliberation.models import Claim, Deliberation, Question
+from deliberation.rule import Status
+from testgraph.kernel.context import Read, Write
+
+
+@dataclass(frozen=True)
+class Place:
+    """The question that a claim answers, once merges and aliases are followed."""
+
+    about: str
+    toward: str
+    predicate: str = ""
+    part: str = ""  # tells apart the yes-or-no questions that share a topic and a predicate
+
+
+@dataclass(frozen=True)
+class Wording:
+    question: str
+    answer: str
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+class QuestionKind(ABC):
+    name: ClassVar[str]
+
+    @abstractmethod
+    def place(self, claims: Sequence[Claim]) -> list[Place]: ...
+
+    @abstractmethod
+    def word(self, read: Read, claims: Sequence[Claim]) -> list[Wording]: ...
+
+    def ask(self, read: Read, questions: Sequence[Question]) -> list[str] | None:
+        """The questions in words, if they can be put without giving away an answer."""
+        return None
+
+    @abstractmethod
+    def apply(self, write: Write, claims: Sequence[Claim]) -> None:
+        """Update this kind's own tables for claims that began or stopped to hold, or that moved."""
+
+    def meanings(self, claims: Sequence[Claim]) -> dict[str, tuple[str, frozenset[str]]]:
+        """For each claim's id, its meaning and the broader ones that it implies. By default all are one answer."""
+        return {claim.id: ("yes", frozenset()) for claim in claims}
+
+    def holds(self, claim: Claim, space_kind: str) -> bool:
+        return claim.counted and claim.status not in (Status.RETIRED, Status.OUTVOTED)
+
+    def check_support(self, write: Write, claim: Claim) -> None:  # noqa: B027 - most kinds allow any
+        """Raise a Refusal if the writer may not support this claim."""
+
+    def join(self, write: Write, kept: Claim, others: Sequence[Claim]) -> list[Claim]:
+        """Record that the answers are names for one thing, and return the claims that say so."""
+        return []
+
+    def common_ground(self, read: Read, claims: Sequence[Claim]) -> str | None:
+        return None
+
+    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[dict[str, Any]]]:
+        """For each question's id, the human evidence to judge it by. This must reveal no answer."""
+        return {}
+
+    def sides(self, read: Read, deliberation: Deliberation) -> list[dict[str, Any]]:
+        """For a contradiction that this kind states: the things in conflict, each with `id` and `claim_ids`."""
+        return []
+
+    def switch_off(self, write: Write, deliberation: Deliberation, side_ids: Sequence[str]) -> None:
+        """End a contradiction by making these sides stop holding."""
+        raise NotImplementedError
+
+
+KINDS: dict[str, QuestionKind] = {}
+
+
+def register(*kinds: QuestionKind) -> None:
+    KINDS.update({kind.name: kind for kind in kinds})
+
+
+def by_kind(claims: Sequence[Claim]) -> list[tuple[QuestionKind, list[Claim]]]:
+    groups: dict[str, list[Claim]] = {}
+    for claim in claims:
+        groups.setdefault(claim.kind, []).append(claim)
+    return [(KINDS[name], group) for name, group in groups.items()]

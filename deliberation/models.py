@@ -1,0 +1,237 @@
+from django.db import models
+from django.db.models import Q
+
+from deliberation.rule import Outcome, Status
+from testgraph.kernel.ids import KeyField
+from testgraph.kernel.models import InSpace, Record
+
+STATUSES = [(status.value, status.value) for status in Status]
+OUTCOMES = [(outcome.value, outcome.value.replace("_", " ")) for outcome in Outcome]
+
+
+class Question(InSpace):
+    """Where rival claims meet. It is derived: a merge moves claims from one question to another."""
+
+    id = KeyField(primary_key=True)
+    kind = models.CharField(max_length=20)
+    key = KeyField(help_text="The same for all periods of one question, and in every space")
+    period = KeyField(blank=True, help_text="When this period began; empty for the first")
+    about = KeyField()
+    predicate = KeyField(max_length=400, blank=True)
+    status = models.CharField(max_length=10, choices=STATUSES)
+    answer_count = models.IntegerField(default=0)
+    challenged = models.BooleanField(default=False)
+    evidence_lost = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key", "space", "period"], name="one_question_per_period")]
+        indexes = [
+            models.Index(fields=["about"], name="questions_by_topic"),
+            models.Index(fields=["space", "status", "kind", "id"], name="questions_by_status"),
+            models.Index(fields=["space"], condition=Q(evidence_lost=True), name="questions_without_evidence"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.predicate}".strip()
+
+    @property
+    def is_open(self) -> bool:
+        return self.status == Status.DISPUTED or self.challenged
+
+
+class Claim(Record):
+    """`topic`, `predicate` and `target` are as the author named them; `about` and `toward` follow merges."""
+
+    id_prefix = "clm"
+    sealed_fields = ("kind", "topic", "predicate", "target", "content", "period", "voice")
+
+    kind = models.CharField(max_length=20)
+    topic = KeyField()
+    predicate = KeyField(max_length=400, blank=True)
+    target = KeyField()
+    content = models.TextField(blank=True, help_text="JSON as text, which PostgreSQL cannot respell")
+    period = KeyField(blank=True)
+    voice = KeyField()
+
+    question = models.ForeignKey(Question, models.PROTECT, related_name="claims")
+    about = KeyField()
+    toward = KeyField()
+    status = models.CharField(max_length=10, choices=STATUSES)
+    why = models.TextField()
+    counted = models.BooleanField(default=True)
+    leads = models.BooleanField(default=False, help_text="It is its question's headline answer")
+    holds = models.BooleanField(default=False, help_text="Search, traversal and name resolution use it")
+    retired_as = models.CharField(max_length=10, blank=True)
+    successor_id = KeyField(blank=True)
+    resolution_id = KeyField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["about", "kind"], name="claims_by_topic"),
+            models.Index(fields=["toward", "kind"], name="claims_by_target"),
+            models.Index(fields=["space", "predicate"], condition=Q(predicate="contradicts"), name="contradictions"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.predicate}".strip()
+
+
+class Stance(Record):
+    class Position(models.TextChoices):
+        AGREE = "agree"
+        DISAGREE = "disagree"
+        WITHDRAW = "withdraw"
+
+    id_prefix = "stn"
+    sealed_fields = ("claim_id", "voice", "position", "source_model", "family", "confidence", "reason", "blind")
+
+    claim = models.ForeignKey(Claim, models.PROTECT, related_name="stances", db_index=False)
+    voice = KeyField()
+    position = models.CharField(max_length=10, choices=Position)
+    source_model = models.CharField(max_length=300)
+    family = models.CharField(max_length=60)
+    confidence = models.FloatField(null=True)
+    reason = models.TextField(blank=True)
+    blind = models.BooleanField()
+
+    question = models.ForeignKey(Question, models.PROTECT, related_name="stances")
+    live = models.BooleanField(default=True)
+    grounded = models.BooleanField(default=True, help_text="False once all the evidence that it cites is deleted")
+    muted = models.BooleanField(default=False, help_text="Set aside with all else that its connection asserted")
+
+    counted: bool  # set by the docket
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["question", "voice"], condition=Q(live=True), name="one_live_stance")
+        ]
+
+    def __str__(self) -> str:
+        return self.position
+
+
+class Citation(Record):
+    """Evidence given with a stance or a contribution. The server has checked the id and the quotation."""
+
+    id_prefix = "cit"
+    sealed_fields = ("holder_id", "cited_id", "quote")
+
+    holder_id = KeyField(db_index=True)
+    cited_id = KeyField(db_index=True)
+    quote = models.TextField(blank=True)
+    lost = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.cited_id
+
+
+class StatusChange(InSpace):
+    """A claim's history, for `as_of`. A claim starts as a proposed headline unless a row says otherwise."""
+
+    claim = models.ForeignKey(Claim, models.CASCADE, related_name="changes")
+    at = models.DateTimeField()
+    status = models.CharField(max_length=10, choices=STATUSES)
+    leads = models.BooleanField()
+    holds = models.BooleanField()
+    retired_as = models.CharField(max_length=10, blank=True)
+    why = models.TextField()
+
+    def __str__(self) -> str:
+        return self.status
+
+
+class Deliberation(InSpace):
+    """A thread on a disputed question, on a contradiction, or on a free question. Its contributions are the records."""
+
+    class Ending(models.TextChoices):
+        RULE_PASSED = "rule_passed"
+        DISSENT_WITHDRAWN = "dissent_withdrawn"
+        RULED = "ruled", "a person ruled"
+        RESOLVED = "resolved", "the voices resolved it"
+        NO_LONGER_IN_CONFLICT = "no_longer_in_conflict"
+
+    id = KeyField(primary_key=True)
+    question = models.ForeignKey(Question, models.PROTECT, null=True, related_name="deliberations")
+    contradiction = models.ForeignKey(Claim, models.PROTECT, null=True, related_name="+")
+    opened_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True)
+    ending = models.CharField(max_length=24, choices=Ending, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["question"], condition=Q(closed_at=None), name="one_open_per_question"),
+            models.UniqueConstraint(
+                fields=["space", "contradiction"], condition=Q(closed_at=None), name="one_open_per_contradiction"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class Contribution(Record):
+    class Kind(models.TextChoices):
+        OPENING = "opening"
+        PROPOSAL = "proposal"
+        CRITIQUE = "critique"
+        COUNTERPROPOSAL = "counterproposal"
+        RECONCILIATION = "reconciliation"
+        VOTE = "vote"
+        EVIDENCE_REQUEST = "evidence_request"
+
+    PROPOSALS = (Kind.PROPOSAL, Kind.COUNTERPROPOSAL, Kind.RECONCILIATION)
+    id_prefix = "ctb"
+    sealed_fields = (
+        *("deliberation_id", "kind", "text", "outcome", "accepted", "replies_to_id", "vote"),
+        *("criteria", "addressed_to", "voice", "source_model", "family"),
+    )
+
+    deliberation = models.ForeignKey(Deliberation, models.PROTECT, related_name="contributions")
+    kind = models.CharField(max_length=20, choices=Kind)
+    text = models.TextField()
+    outcome = models.CharField(max_length=20, choices=OUTCOMES, blank=True)
+    accepted = models.JSONField(default=list)
+    replies_to = models.ForeignKey("self", models.PROTECT, null=True, related_name="replies")
+    vote = models.CharField(max_length=10, blank=True)
+    criteria = models.JSONField(default=dict)
+    addressed_to = models.CharField(max_length=300, blank=True)
+    voice = KeyField()
+    source_model = models.CharField(max_length=300)
+    family = models.CharField(max_length=60)
+
+    def __str__(self) -> str:
+        return self.kind
+
+
+class Resolution(Record):
+    id_prefix = "res"
+    sealed_fields = (
+        *("deliberation_id", "proposal_id", "outcome", "accepted", "rejected"),
+        *("text", "by_person", "overturns_id", "spot_check_of"),
+    )
+
+    deliberation = models.ForeignKey(Deliberation, models.PROTECT, related_name="resolutions")
+    proposal = models.ForeignKey(Contribution, models.PROTECT, null=True, related_name="+")
+    outcome = models.CharField(max_length=20, choices=OUTCOMES)
+    accepted = models.JSONField(default=list)
+    rejected = models.JSONField(default=list)
+    text = models.TextField()
+    by_person = models.BooleanField()
+    overturns_id = KeyField(blank=True)
+    spot_check_of = KeyField(blank=True, help_text="The confirmed claim that the server drew at random")
+
+    def __str__(self) -> str:
+        return self.get_outcome_display()
+
+
+class Mergeable(Record):
+    """A subject or a type. `canonical_id` is its own id, or that of the thing a `same_as` claim merged it into."""
+
+    name = models.CharField(max_length=300)
+    canonical_id = KeyField(db_index=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name

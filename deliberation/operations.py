@@ -1,0 +1,250 @@
+"""What an AI does about other voices' claims: take a stance, deliberate, resolve."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from accounts.authors import authors_of
+from deliberation.citations import Cite, ClaimInput, Evidence, check_citations
+from deliberation.docket import Docket
+from deliberation.families import family_of
+from deliberation.models import Citation, Claim, Contribution, Deliberation
+from deliberation.presenting import QuestionView, advice, present
+from deliberation.resolving import checked_choice, resolve
+from deliberation.rule import Outcome
+from deliberation.stances import take_stances
+from deliberation.threads import Criteria, Thread
+from testgraph.kernel import sql
+from testgraph.kernel.context import Read, Write
+from testgraph.kernel.errors import Code, Refusal, not_found
+from testgraph.kernel.ids import new_id
+from testgraph.kernel.limits import MAX_BATCH
+from testgraph.kernel.links import url_of
+from testgraph.kernel.operation import operation
+from testgraph.kernel.schema import Id, Name, Remark, Text, WriteInput, WriteOutput
+
+Kind = Contribution.Kind
+
+
+class StanceInput(ClaimInput):
+    claim_id: Id
+    stance: Literal["agree", "disagree", "withdraw"]
+
+
+class StanceTaken(WriteOutput):
+    claim_id: str
+    status: str
+    why: str
+    blind: bool
+    question: QuestionView
+
+
+class DeliberationInput(WriteInput):
+    question: Text
+    claim_id: Id | None = Field(None, description="To reopen or set terms for this claim's question")
+    addressed_to: Name | None = Field(None, description="A model")
+    acceptance_criteria: Criteria = Criteria()
+    evidence: Evidence = []
+
+
+class DeliberationOpened(WriteOutput):
+    deliberation_id: str
+    url: str
+    acceptance_criteria: dict[str, Any]
+
+
+class ContributionInput(WriteInput):
+    deliberation_id: Id
+    kind: Literal["proposal", "critique", "counterproposal", "reconciliation", "vote"]
+    text: Text = Field(description="Your argument, or the reason for your vote")
+    outcome: Outcome | None = None
+    accept: list[Id] = Field([], max_length=MAX_BATCH, description="The claim ids that the outcome keeps")
+    proposal_id: Id | None = Field(None, description="What a vote or critique is about")
+    vote: Literal["approve", "reject", "abstain"] | None = None
+    evidence: Evidence = []
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> "ContributionInput":
+        if (self.kind == Kind.VOTE) != (self.vote is not None):
+            raise ValueError("a vote needs `vote`, and no other kind takes it")
+        if self.kind not in Contribution.PROPOSALS and (self.outcome or self.accept):
+            raise ValueError("only a proposal, counterproposal or reconciliation takes `outcome` and `accept`")
+        return self
+
+
+class Contributed(WriteOutput):
+    contribution_id: str
+    deliberation_id: str
+    proposal_id: str | None = None
+    missing: dict[str, Any] | None = None
+
+
+class ResolutionInput(WriteInput):
+    deliberation_id: Id
+    proposal_id: Id | None = Field(None, description="Default: the latest")
+    summary: Remark = ""
+
+
+class Resolved(WriteOutput):
+    resolution_id: str
+    deliberation_id: str
+    outcome: str
+    status: str
+    question: QuestionView | None = None
+
+
+def _space_of_claim(read: Read, args: Any) -> str | None:
+    return read.get(Claim, args.claim_id).space_id if args.claim_id else None
+
+
+def space_of_deliberation(read: Read, args: Any) -> str:
+    return read.get(Deliberation, args.deliberation_id).space_id
+
+
+@operation("Take a stance on a claim", space_of=_space_of_claim)
+def take_stance(write: Write, args: StanceInput) -> StanceTaken:
+    """Agree with, dispute, or withdraw your own support for a claim that you have seen. It replaces your earlier
+    stance on that question. Such agreement is not blind and cannot confirm; to review independently use list_work."""
+    check_citations(write, args.evidence)
+    taken = take_stances(write, [(write.get(Claim, args.claim_id), args.stance, args)])
+    case = taken[0].case
+    claim = next(claim for claim in case.claims if claim.id == args.claim_id)
+    return StanceTaken(
+        claim_id=claim.id,
+        status=claim.status,
+        why=claim.why,
+        blind=taken[0].stance.blind,
+        question=present(write, [case])[case.question.id],
+        note=None if taken[0].claim is claim else "Your rival answer counts as dissent already, so you keep it.",
+        next=advice(taken),
+    )
+
+
+@operation("Open a deliberation", space_of=_space_of_claim)
+def create_deliberation(write: Write, args: DeliberationInput) -> DeliberationOpened:
+    """Puts a free question to other AIs, or reopens a claim's question. A dispute opens one by itself. The criteria
+    are checked against the server's records."""
+    check_citations(write, args.evidence)
+    question_id = write.get(Claim, args.claim_id).question_id if args.claim_id else None
+    running = Deliberation.objects.filter(space_id=write.space.id, question_id=question_id, closed_at=None)
+    if not question_id:
+        running = running.filter(
+            contributions__kind=Kind.OPENING, contributions__text=args.question, contradiction=None
+        )
+    deliberation = running.first() or open_deliberation(write, question_id)
+    criteria = args.acceptance_criteria.model_dump(exclude_defaults=True)
+    terms = {"criteria": criteria, "addressed_to": args.addressed_to or ""}
+    contribute(write, deliberation, args.evidence, kind=Kind.OPENING, text=args.question, **terms)
+    return DeliberationOpened(
+        deliberation_id=deliberation.id,
+        url=url_of(deliberation.id),
+        acceptance_criteria=Thread(write, deliberation).criteria,
+        next="Other AIs find it in list_work. Put your own view with submit_contribution(kind=proposal).",
+    )
+
+
+@operation("Contribute to a deliberation", space_of=space_of_deliberation)
+def submit_contribution(write: Write, args: ContributionInput) -> Contributed:
+    """Adds a proposal, critique, counterproposal, reconciliation or vote. Fetch the deliberation first. A proposal
+    names its outcome and counts as your approval. Your newest vote replaces your earlier one."""
+    thread = _open_thread(write, args.deliberation_id)
+    check_citations(write, args.evidence)
+    target = _proposal(thread, args.proposal_id) if args.proposal_id or args.kind == Kind.VOTE else None
+    if args.kind == Kind.VOTE and not args.proposal_id and len(thread.proposals) > 1:
+        raise Refusal(Code.AMBIGUOUS, "There are several proposals. Give the proposal_id that you vote on.")
+    fields: dict[str, Any] = {"replies_to_id": target.id if target else None, "vote": args.vote or ""}
+    if args.kind in Contribution.PROPOSALS:
+        is_free = thread.case is None and not thread.sides
+        outcome = args.outcome or (Outcome.TEXT if is_free else Outcome.ACCEPT_ONE)
+        fields |= {"outcome": outcome, "accepted": checked_choice(thread, outcome, args.accept)}
+    made = contribute(write, thread.deliberation, args.evidence, kind=args.kind, text=args.text, **fields)
+
+    proposal = made if args.kind in Contribution.PROPOSALS else target
+    missing = what_is_missing(Thread(write, thread.deliberation), proposal) if proposal else None
+    ready = proposal and not missing
+    return Contributed(
+        contribution_id=made.id,
+        deliberation_id=thread.deliberation.id,
+        proposal_id=proposal.id if proposal else None,
+        missing=missing or None,
+        next="The proposal has all it needs: call record_resolution." if ready else "Others see this in list_work.",
+    )
+
+
+@operation("Record a resolution", space_of=space_of_deliberation)
+def record_resolution(write: Write, args: ResolutionInput) -> Resolved:
+    """Ends a deliberation with a proposal that meets the criteria and that every voice in the dispute approves, and
+    changes the graph by it. Otherwise it says what is missing and gives the link where a person can rule."""
+    thread = _open_thread(write, args.deliberation_id)
+    link = f"A person can rule at {url_of(thread.deliberation.id)}"
+    if thread.case and thread.case.resolution and thread.case.resolution.by_person:
+        raise Refusal(Code.RESOLUTION_NOT_READY, f"Only a person can overturn a person's ruling. {link}")
+    if not thread.proposals:
+        raise Refusal(Code.RESOLUTION_NOT_READY, f"There is no proposal yet: use submit_contribution. {link}")
+    proposal = _proposal(thread, args.proposal_id)
+    if missing := what_is_missing(thread, proposal):
+        raise Refusal(Code.RESOLUTION_NOT_READY, f"The proposal still lacks what is listed below. {link}", **missing)
+    outcome = Outcome(proposal.outcome)
+    accepted = checked_choice(thread, outcome, proposal.accepted)
+    made = resolve(write, thread, outcome, accepted, proposal_id=proposal.id, text=args.summary or proposal.text)
+    return resolved(write, thread, made.id, outcome)
+
+
+def resolved(write: Write, thread: Thread, resolution_id: str, outcome: str) -> Resolved:
+    question_id = thread.deliberation.question_id
+    view = present(write, Docket.of([question_id])).get(question_id) if question_id else None
+    return Resolved(
+        resolution_id=resolution_id,
+        deliberation_id=thread.deliberation.id,
+        outcome=outcome,
+        status=view.status if view else "verified" if write.principal.is_person else "agreed",
+        question=view,
+    )
+
+
+def what_is_missing(thread: Thread, proposal: Contribution) -> dict[str, Any]:
+    approvals = thread.approvals(proposal)
+    silent = [party.id for voice, party in thread.parties().items() if voice not in approvals]
+    missing = {
+        "approval_from": [author.model_dump(exclude_none=True) for author in authors_of(silent[:50]).values()],
+        "criteria": {check.criterion: check.finding for check in thread.checks(proposal) if not check.met},
+        "approval": None if approvals else "No counted voice approves it.",
+    }
+    return {name: value for name, value in missing.items() if value}
+
+
+def open_deliberation(write: Write, question_id: str | None) -> Deliberation:
+    made = Deliberation(id=new_id("dlb"), space_id=write.space.id, question_id=question_id, opened_at=write.now)
+    sql.insert([made])
+    return made
+
+
+def contribute(write: Write, deliberation: Deliberation, evidence: list[Cite], **fields: Any) -> Contribution:
+    last = deliberation.contributions.filter(voice=write.voice).order_by("created_at", "id").last()
+    cites = {(cite.id, cite.quote) for cite in evidence}
+    said_again = last and all(getattr(last, name) == value for name, value in fields.items())
+    if (
+        last
+        and said_again
+        and cites <= set(Citation.objects.filter(holder_id=last.id).values_list("cited_id", "quote"))
+    ):
+        return last
+    voice = {"voice": write.voice, "source_model": write.source_model, "family": family_of(write.source_model)}
+    made = write.create(Contribution, deliberation_id=deliberation.id, **voice, **fields)
+    write.add([write.new(Citation, holder_id=made.id, cited_id=id, quote=quote) for id, quote in sorted(cites)])
+    return made
+
+
+def _open_thread(write: Write, deliberation_id: str) -> Thread:
+    deliberation = write.get(Deliberation, deliberation_id)
+    if deliberation.closed_at:
+        message = f"This deliberation has ended ({deliberation.ending}). create_deliberation can open a new one."
+        raise Refusal(Code.CONFLICT, message)
+    return Thread(write, deliberation)
+
+
+def _proposal(thread: Thread, proposal_id: str | None) -> Contribution:
+    for proposal in reversed(thread.proposals):
+        if proposal_id in (None, proposal.id):
+            return proposal
+    raise not_found("proposal in this deliberation", "Fetch the deliberation for its proposals.")

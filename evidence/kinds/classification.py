@@ -1,0 +1,79 @@
+"""What type a subject is."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from deliberation.citations import Grounds
+from deliberation.kinds import Place, QuestionKind, Wording
+from deliberation.merging import canonical_ids, names_of
+from deliberation.models import Claim, Question
+from deliberation.stances import Assertion, assert_claims
+from evidence.models import CLASSIFICATION_KIND, Subject
+from evidence.reports import evidence_for
+from evidence.subjects import Known
+from taxonomy.graph import Lineage, paths_of
+from taxonomy.kinds import TYPE_MERGE
+from taxonomy.lookup import Found
+from taxonomy.models import SubjectType
+from testgraph.kernel.context import Read, Write
+
+
+class Classification(QuestionKind):
+    name = CLASSIFICATION_KIND
+
+    def place(self, claims: Sequence[Claim]) -> list[Place]:
+        subjects = canonical_ids(Subject, (claim.topic for claim in claims))
+        types = canonical_ids(SubjectType, (claim.target for claim in claims))
+        return [Place(subjects[claim.topic], types[claim.target]) for claim in claims]
+
+    def meanings(self, claims: Sequence[Claim]) -> dict[str, tuple[str, frozenset[str]]]:
+        lineage = Lineage(claim.toward for claim in claims)
+        return {claim.id: (claim.toward, frozenset(lineage.ancestors(claim.toward))) for claim in claims}
+
+    def ask(self, read: Read, questions: Sequence[Question]) -> list[str]:
+        names = names_of(Subject, (question.about for question in questions))
+        return [_question(names[question.about]) for question in questions]
+
+    def word(self, read: Read, claims: Sequence[Claim]) -> list[Wording]:
+        subjects, paths = names_of(Subject, (c.about for c in claims)), paths_of(read, (c.toward for c in claims))
+        as_named = names_of(SubjectType, (claim.target for claim in claims if claim.target != claim.toward))
+        wordings = []
+        for claim in claims:
+            name, path = paths[claim.toward]
+            fields = {"subject_type": name, "subject_type_id": claim.toward, "path": path}
+            fields |= {"named_as": as_named[claim.target]} if claim.target in as_named else {}
+            wordings.append(Wording(_question(subjects[claim.about]), path, fields))
+        return wordings
+
+    def apply(self, write: Write, claims: Sequence[Claim]) -> None:
+        """Search filters on the claims themselves."""
+
+    def common_ground(self, read: Read, claims: Sequence[Claim]) -> str | None:
+        lineage = Lineage(claim.toward for claim in claims)
+        shared = set.intersection(*({claim.toward} | lineage.ancestors(claim.toward) for claim in claims))
+        deepest = max(sorted(shared), key=lambda id: len(lineage.ancestors(id)), default=None)
+        return paths_of(read, [deepest])[deepest][1] if deepest else None
+
+    def join(self, write: Write, kept: Claim, others: Sequence[Claim]) -> list[Claim]:
+        types = SubjectType.objects.in_bulk([claim.toward for claim in (kept, *others)])
+        keeper, joins = types.pop(kept.toward), []
+        for other in types.values():
+            # Two types of the commons stay apart for everyone else; the resolution joins them for this question.
+            if write.space.id in (other.space_id, keeper.space_id) and TYPE_MERGE.may_absorb({other.id}, {keeper.id}):
+                joins.append(TYPE_MERGE.proposal(write, other, keeper, Grounds()))
+        return [taken.claim for taken in assert_claims(write, joins)]
+
+    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[dict[str, Any]]]:
+        return evidence_for(read, questions, most)
+
+
+def classification(subject: Known, subject_type: Found, grounds: Grounds) -> Assertion:
+    place = Place(subject.canonical_id, subject_type.canonical_id)
+    return Assertion(CLASSIFICATION_KIND, subject.id, subject_type.id, grounds=grounds, place=place)
+
+
+def _question(subject_name: str) -> str:
+    return f"What type of thing is “{subject_name}”?"
+
+
+CLASSIFICATION = Classification()

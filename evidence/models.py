@@ -1,0 +1,154 @@
+from django.db import models
+
+from deliberation.models import Mergeable
+from testgraph.kernel.ids import KeyField
+from testgraph.kernel.models import InSpace, Record
+from testgraph.textindex.models import Indexed
+from testgraph.textindex.names import NameRecord
+
+# The kinds of claim that this app owns.
+CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND, MERGE_KIND = "classification", "fact", "relation", "subject_merge"
+CAUSES, REQUIRES, CONTRADICTS, LOCATED_IN, PART_OF = "causes", "requires", "contradicts", "located_in", "part_of"
+
+
+class Subject(Mergeable):
+    id_prefix = "sub"
+    sealed_fields = ("context",)
+
+    context = models.CharField(max_length=300, blank=True)
+    context_key = KeyField(max_length=400, blank=True, db_index=True)
+
+
+class SubjectName(NameRecord):
+    id_prefix = "snm"
+    shelf_name = "subjects"
+    sealed_fields = ("named_id", "text", "canonical")
+
+    named = models.ForeignKey(Subject, models.PROTECT, related_name="names")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["space", "number"], name="subject_name_places")]
+
+
+class Identifier(Record):
+    id_prefix = "idn"
+    sealed_fields = ("subject_id", "scheme", "value")
+
+    subject = models.ForeignKey(Subject, models.PROTECT, related_name="identifiers")
+    scheme = KeyField(max_length=400)
+    value = models.CharField(max_length=300)
+    key = KeyField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.scheme}: {self.value}"
+
+
+class Experience(Record):
+    """A report about a subject. What it says is in its revisions."""
+
+    class Origin(models.TextChoices):
+        VERBATIM = "verbatim"
+        PARAPHRASE = "paraphrase"
+        OBSERVATION = "observation"
+
+    id_prefix = "exp"
+    sealed_fields = ("source", "source_ref", "source_model")
+
+    source = models.CharField(max_length=600, blank=True)
+    source_ref = models.CharField(max_length=300, blank=True, help_text="Its row in the source")
+    source_model = models.CharField(max_length=300)
+
+    current = models.ForeignKey("Revision", models.PROTECT, related_name="+", db_index=False)
+    subject = models.ForeignKey(Subject, models.PROTECT, related_name="experiences", db_index=False)
+    deleted = models.BooleanField(default=False)
+    fingerprint = KeyField(db_index=True, help_text="Tells a repeat from a new experience")
+
+    class Meta:
+        indexes = [models.Index(fields=["subject", "id"], name="experiences_by_subject")]
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class Revision(Record):
+    id_prefix = "rev"
+    sealed_fields = (
+        *("experience_id", "number", "subject_id", "text", "origin", "rating", "experienced_at"),
+        *("deleted", "taken_down", "reason"),
+    )
+
+    experience = models.ForeignKey(Experience, models.PROTECT, related_name="revisions", db_index=False)
+    number = models.IntegerField()
+    subject = models.ForeignKey(Subject, models.PROTECT, related_name="+", db_index=False)
+    text = models.TextField()
+    origin = models.CharField(max_length=12, choices=Experience.Origin)
+    rating = models.FloatField(null=True)
+    experienced_at = models.DateTimeField(null=True)
+    deleted = models.BooleanField(default=False)
+    taken_down = models.BooleanField(default=False, help_text="Deleted by a moderator, so its author cannot restore it")
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["experience", "number"], name="one_revision_per_number")]
+
+    def __str__(self) -> str:
+        return f"Revision {self.number}"
+
+
+class Assessment(Record):
+    """A model's reading of one revision of an experience."""
+
+    id_prefix = "asm"
+    sealed_fields = ("experience_id", "revision_number", "text", "data", "confidence", "source_model")
+
+    experience = models.ForeignKey(Experience, models.PROTECT, related_name="assessments")
+    revision_number = models.IntegerField()
+    text = models.TextField()
+    data = models.TextField(blank=True, help_text="JSON")
+    confidence = models.FloatField(null=True)
+    source_model = models.CharField(max_length=300)
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class Share(Record):
+    """A request to copy an experience. It stays in the original's space, so the copy points at nothing private."""
+
+    id_prefix = "shr"
+    sealed_fields = ("experience_id", "to_space_id")
+
+    experience = models.ForeignKey(Experience, models.PROTECT, related_name="shares")
+    to_space_id = KeyField()
+    copy_id = KeyField(blank=True, db_index=True)
+    ended = models.BooleanField(default=False, help_text="Declined or taken back")
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class SearchRow(InSpace, Indexed):
+    """A live experience, or a subject's card of names and facts, with the columns that search filters and sorts by."""
+
+    shelf_name = "text"
+
+    id = KeyField(primary_key=True, help_text="The experience's id, or a digest for a card")
+    subject_id = KeyField()
+    is_card = models.BooleanField()
+    listed = models.BooleanField(help_text="Shown without a query too; a card is not where experiences speak for it")
+    account_id = KeyField(blank=True)
+    rating = models.FloatField(help_text="0 when unrated")
+    dated = models.DateTimeField()
+    saved = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["space", "number"], name="search_row_places")]
+        indexes = [
+            models.Index(fields=["subject_id", "is_card"], name="search_by_subject"),
+            models.Index(fields=["space", "dated", "id"], name="search_by_date"),
+            models.Index(fields=["space", "saved", "id"], name="search_by_saving"),
+            models.Index(fields=["space", "rating", "dated", "id"], name="search_by_rating"),
+        ]
+
+    def __str__(self) -> str:
+        return self.id

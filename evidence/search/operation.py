@@ -1,0 +1,108 @@
+"""Search: which rows, in which order."""
+
+from collections.abc import Iterable
+from functools import reduce
+from heapq import merge
+from itertools import islice
+from operator import or_
+from typing import Any
+
+from django.db.models import Q
+
+from evidence.models import SearchRow
+from evidence.search.filters import Filters, SearchInput, filters_for
+from evidence.search.hits import Hit, hits_for
+from testgraph.kernel.context import Read
+from testgraph.kernel.operation import operation
+from testgraph.kernel.paging import fit, read_cursor, write_cursor
+from testgraph.kernel.schema import Output
+from testgraph.textindex.analyser import query_terms
+from testgraph.textindex.names import rows_at
+from testgraph.textindex.ranking import Place, Ranking, rank
+
+SIFTED_PER_RESULT = 12
+FEW_MATCHES = 5_000
+# Sorted by something other than relevance, a row that matches one common word of many must not come first.
+SORTED_COVERAGE = 0.5
+
+
+class SearchResults(Output):
+    results: list[Hit]
+    next_cursor: str | None
+    next: str | None = None
+
+
+@operation("Search")
+def search(read: Read, args: SearchInput) -> SearchResults:
+    """Finds experiences and subjects; every argument is optional. Liked in Lisbon: related_to, min_rating, mine.
+    Saved last week: since, dates=saved. Best recipes: subject_type, sort=rating. Hits do not reveal a subject's type,
+    so you can still classify it blind; fetch gives the whole record."""
+    spaces = [read.principal.find_space(args.space).id] if args.space else sorted(read.principal.visible)
+    filters, terms = filters_for(read, args), query_terms(args.query)
+    offset = read_cursor(args.cursor, 0)
+    wanted = offset + args.limit + 1
+    if not args.query.strip():
+        row_ids = _sorted_rows(args, spaces, filters, None, wanted)
+    elif args.sort == "relevance":
+        row_ids = _most_relevant(rank(SearchRow, spaces, terms), filters, wanted)
+    else:
+        row_ids = _sorted_rows(args, spaces, filters, rank(SearchRow, spaces, terms, coverage=SORTED_COVERAGE), wanted)
+
+    hits = fit(hits_for(read, row_ids[offset:][: args.limit], set(terms), filters))
+    end = offset + len(hits)
+    return SearchResults(
+        results=list({hit.id: hit for hit in hits}.values()),
+        next_cursor=write_cursor(end) if end < len(row_ids) else None,
+        next=_guidance(hits, more=end < len(row_ids)),
+    )
+
+
+def _most_relevant(ranking: Ranking, filters: Filters, wanted: int) -> list[str]:
+    """Sift the best rows first. If the filter lets too few through it is selective, so start from it instead."""
+    if filters.sifting:
+        best = ranking.best(wanted * SIFTED_PER_RESULT)
+        passed = SearchRow.objects.filter(_at(best), filters.sifting).values_list("space_id", "number", "id")
+        ids = {(space_id, number): id for space_id, number, id in passed}
+        if len(ids) >= wanted or len(best) < wanted * SIFTED_PER_RESULT:
+            return [ids[place] for place in best if place in ids][:wanted]
+        allowed = SearchRow.objects.filter(filters.seeking, space_id__within=ranking.starts)
+        ranking.keep_only(allowed.values_list("space_id", "number"))
+    best = ranking.best(wanted)
+    ids = {(space_id, number): id for space_id, number, id in rows_at(SearchRow, best, "space_id, number, id")}
+    return [ids[place] for place in best]
+
+
+def _sorted_rows(
+    args: SearchInput, spaces: list[str], filters: Filters, ranking: Ranking | None, wanted: int
+) -> list[str]:
+    columns = [*(["rating"] if args.sort == "rating" else []), args.date_column, "id"]
+    descending = args.sort != "oldest"
+    rows = SearchRow.objects.order_by(*(f"-{column}" if descending else column for column in columns))
+    if ranking is None:
+        rows = rows.filter(filters.seeking, **({} if args.facts else {"listed": True}))
+    elif len(ranking) <= FEW_MATCHES:
+        rows = rows.filter(_at(ranking.best(FEW_MATCHES)), filters.sifting)
+    else:
+        rows = rows.filter(filters.seeking)
+
+    def first_in(space_id: str) -> Iterable[tuple[Any, ...]]:
+        """Each space is read along its own index."""
+        ordered = rows.filter(space_id=space_id).values_list(*columns, "number")
+        if ranking is None:
+            return ordered[:wanted]
+        return list(islice((row for row in ordered.iterator() if ranking.score((space_id, row[-1]))), wanted))
+
+    return [row[-2] for row in islice(merge(*map(first_in, spaces), reverse=descending), wanted)]
+
+
+def _at(places: list[Place]) -> Q:
+    spaces = {space_id for space_id, _ in places}
+    each = (Q(space_id=space, number__among=[number for s, number in places if s == space]) for space in spaces)
+    return reduce(or_, each, Q(pk__in=[]))
+
+
+def _guidance(hits: list[Hit], *, more: bool) -> str | None:
+    if not hits:
+        return "Nothing matched. Try other words or fewer filters."
+    notes = ["Some hits are disputed: fetch the subject_id and tell the user."] if any(h.disputed for h in hits) else []
+    return " ".join(notes + (["There is more: pass next_cursor as cursor."] if more else [])) or None

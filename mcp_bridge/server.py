@@ -1,0 +1,105 @@
+"""The MCP door: the official SDK's stateless HTTP transport, behind a bearer check."""
+
+import asyncio
+import contextvars
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from django.conf import settings
+from mcp import MCPError, types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import Receive, Scope, Send
+
+from accounts.principals import for_bearer
+from mcp_bridge.tools import TOKEN, ToolTable
+from testgraph import VERSION
+from testgraph.kernel.calllog import check_rate
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.executor import execute
+from testgraph.kernel.limits import MAX_REQUEST_BYTES
+from testgraph.kernel.operation import Operation
+from testgraph.kernel.principal import Principal
+from testgraph.kernel.storage import with_retries
+from testgraph.kernel.text import compact_json
+
+T = TypeVar("T")
+THREADS = 8  # each keeps its own database connection
+
+
+class McpDoor:
+    def __init__(self, operations: Sequence[Operation], instructions: str) -> None:
+        self.table = ToolTable(operations)
+        self.threads = ThreadPoolExecutor(THREADS, thread_name_prefix="mcp")
+        server: Server[Any] = Server(
+            "testgraph",
+            version=VERSION,
+            title="TestGraph",
+            instructions=instructions,
+            get_tool_input_schema=self.table.schemas.get,
+            on_list_tools=self.list_tools,
+            on_call_tool=self.call_tool,
+        )
+        security = TransportSecuritySettings(allowed_hosts=settings.MCP_HOSTS, allowed_origins=settings.MCP_ORIGINS)
+        self.transport = StreamableHTTPSessionManager(
+            app=server,
+            json_response=True,
+            stateless=True,
+            security_settings=security,
+            max_request_body_size=MAX_REQUEST_BYTES,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
+        try:
+            if scheme.lower() != "bearer" or not token.strip():
+                raise Refusal(
+                    Code.UNAUTHENTICATED, "Send an OAuth access token or an AI key as `Authorization: Bearer`."
+                )
+            principal = await self._in_thread(partial(with_retries, partial(_admit, token.strip())))
+        except Refusal as refusal:
+            await _http_refusal(refusal, had_token=bool(token))(scope, receive, send)
+        else:
+            await self.transport.handle_request({**scope, "principal": principal}, receive, send)
+
+    async def list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=await self._in_thread(partial(with_retries, self.table.tools)))
+
+    async def call_tool(self, context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if (operation := self.table.operations.get(params.name)) is None:
+            raise MCPError(types.INVALID_PARAMS, "Unknown tool. Refresh or reconnect TestGraph for its current tools.")
+        arguments = dict(params.arguments or {})
+        check = partial(self.table.check_token, arguments.pop(TOKEN, None))
+        principal = context.request.scope["principal"]
+        try:
+            reply = await self._in_thread(partial(execute, operation, principal, arguments, check_deployment=check))
+        except Refusal as refusal:
+            return types.CallToolResult(content=[types.TextContent(text=str(refusal))], is_error=True)
+        return types.CallToolResult(content=[types.TextContent(text=compact_json(reply))], structured_content=reply)
+
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        # The context carries the request id into the log.
+        return await asyncio.get_running_loop().run_in_executor(self.threads, contextvars.copy_context().run, work)
+
+
+def _admit(token: str) -> Principal:
+    principal = for_bearer(token)
+    check_rate(principal)
+    return principal
+
+
+def _http_refusal(refusal: Refusal, *, had_token: bool) -> JSONResponse:
+    headers = {"Retry-After": str(refusal.retry_after)} if refusal.retry_after else {}
+    error = refusal.code.name.lower()
+    if refusal.code is Code.UNAUTHENTICATED:
+        error = "invalid_token"
+        metadata = f"{settings.BASE_URL}/.well-known/oauth-protected-resource/mcp-v2"
+        problem = f'error="{error}", error_description="{refusal.message}", ' if had_token else ""
+        headers["WWW-Authenticate"] = f'Bearer {problem}resource_metadata="{metadata}", scope="read write"'
+    body = {"error": error, "error_description": str(refusal), **refusal.as_json()}
+    return JSONResponse(body, refusal.code.http_status, headers)

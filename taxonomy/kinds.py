@@ -1,0 +1,114 @@
+"""Edges between types, and merges of types, as questions."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Exists, F, OuterRef, Q
+
+from deliberation.kinds import Place, QuestionKind, Wording
+from deliberation.merging import MergeKind, canonical_ids, names_of
+from deliberation.models import Claim, Mergeable
+from deliberation.settling import resettle
+from taxonomy.graph import Lineage, subtree_sql
+from taxonomy.models import StaleTree, SubjectType, TypeEdge
+from testgraph.kernel import sql
+from testgraph.kernel.context import Read, Write
+from testgraph.kernel.errors import Code, Refusal
+
+IS_A = "is_a"
+_CONTESTED_BELOW = """
+    SELECT DISTINCT c.question_id FROM deliberation_claim c JOIN deliberation_question q ON q.id = c.question_id
+    WHERE c.toward IN ({}) AND q.answer_count > 1
+"""
+
+
+class TypeEdgeKind(QuestionKind):
+    name = "type_edge"
+
+    def place(self, claims: Sequence[Claim]) -> list[Place]:
+        now = canonical_ids(SubjectType, (id for claim in claims for id in (claim.topic, claim.target)))
+        return [edge_place(now[claim.topic], claim.predicate, now[claim.target]) for claim in claims]
+
+    def word(self, read: Read, claims: Sequence[Claim]) -> list[Wording]:
+        names = names_of(SubjectType, (id for claim in claims for id in (claim.about, claim.toward)))
+        return [
+            Wording(
+                f"Is it right that “{names[claim.about]}” {claim.predicate} “{names[claim.toward]}”?",
+                f"{names[claim.about]} {claim.predicate} {names[claim.toward]}",
+                {"source_type": names[claim.about], "relation": claim.predicate, "target_type": names[claim.toward]},
+            )
+            for claim in claims
+        ]
+
+    def check_support(self, write: Write, claim: Claim) -> None:
+        if claim.predicate == IS_A:
+            refuse_cycle(claim.about, claim.toward)
+
+    def apply(self, write: Write, claims: Sequence[Claim]) -> None:
+        if not (claims := [claim for claim in claims if claim.predicate == IS_A]):
+            return
+        write.reach_dependent_spaces()
+        old = TypeEdge.objects.filter(claim_id__among=[claim.id for claim in claims])
+        children = {*old.values_list("child_id", flat=True), *(claim.about for claim in claims)}
+        old.delete()
+
+        # An edge can come to hold with nobody at hand to refuse, as when its author is trusted. It then lies dormant
+        # if it would make a cycle. So does a private edge whose child was merged into the commons.
+        homes = dict(SubjectType.objects.filter(id__among=children).values_list("id", "space_id"))
+        lineage, edges = Lineage(claim.toward for claim in claims), []
+        for claim in claims:
+            child, parent = claim.about, claim.toward
+            if claim.holds and homes[child] == claim.space_id and not lineage.would_cycle(child, parent):
+                lineage.parents[child][parent] = claim.id
+                edges.append(TypeEdge(claim_id=claim.id, space_id=claim.space_id, child_id=child, parent_id=parent))
+        sql.insert(edges)
+        graph_changed(write, children)
+
+
+class TypeMergeKind(MergeKind):
+    name = "type_merge"
+    model = SubjectType
+
+    def check_support(self, write: Write, claim: Claim) -> None:
+        if not self.may_absorb({claim.topic}, {claim.target}):
+            raise Refusal(Code.CYCLE, "One of these types is below the other, so merging them would make a cycle.")
+
+    def may_absorb(self, absorbed: set[str], keeper: set[str]) -> bool:
+        now = canonical_ids(SubjectType, absorbed | keeper)
+        lineage = Lineage(now.values())
+        one, other = {now[id] for id in absorbed}, {now[id] for id in keeper}
+        return not any(lineage.ancestors(id) & far for near, far in ((one, other), (other, one)) for id in near)
+
+    def merged(self, write: Write, changed: list[Mergeable], canonical_ids: set[str]) -> None:
+        graph_changed(write, canonical_ids)
+
+
+def edge_place(child: str, relation: str, parent: str) -> Place:
+    return Place(child, parent, relation, parent)
+
+
+def refuse_cycle(child: str, parent: str) -> None:
+    if Lineage([parent]).would_cycle(child, parent):
+        raise Refusal(
+            Code.CYCLE, "That would make a type its own ancestor. Check the direction: narrower is_a broader."
+        )
+
+
+def mark_tree_stale(write: Write) -> None:
+    sql.insert([StaleTree(space_id=write.space.id)], ignore_conflicts=True)
+
+
+def is_top() -> Q:
+    return Q(canonical_id=F("id")) & ~Q(Exists(TypeEdge.objects.filter(child_id=OuterRef("id"))))
+
+
+def graph_changed(write: Write, type_ids: Iterable[str]) -> None:
+    """These types' ancestors changed, and with them which classifications below are rivals."""
+    type_ids = set(type_ids)
+    SubjectType.objects.filter(id__among=type_ids).update(top=is_top())
+    mark_tree_stale(write)
+    if in_use := type_ids - {record.id for record in write.records if isinstance(record, SubjectType)}:
+        subtree, ids = subtree_sql(in_use)
+        resettle(write, (row[0] for row in sql.select(_CONTESTED_BELOW.format(subtree), [ids])))
+
+
+TYPE_EDGE, TYPE_MERGE = TypeEdgeKind(), TypeMergeKind()

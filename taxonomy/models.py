@@ -1,0 +1,108 @@
+from django.db import models
+from django.db.models import Q
+from mptt.models import MPTTModel, TreeForeignKey
+
+from deliberation.models import Claim, Mergeable
+from testgraph.kernel.ids import KeyField
+from testgraph.kernel.models import InSpace, Record
+from testgraph.textindex.names import NameRecord
+
+ROOT = "."
+
+
+class SubjectType(Mergeable):
+    id_prefix = "typ"
+    sealed_fields = ("source_ref",)
+
+    source_ref = KeyField(blank=True, help_text="A digest of its id in an imported taxonomy")
+    description = models.TextField(blank=True)
+    sort_key = KeyField(max_length=400)
+    top = models.BooleanField(default=True, help_text="It has no parent, so it hangs under the root")
+
+    class Meta:
+        verbose_name = "type"
+        indexes = [models.Index(fields=["sort_key", "id"], condition=Q(top=True), name="top_types")]
+
+
+class TypeName(NameRecord):
+    id_prefix = "tnm"
+    shelf_name = "types"
+    sealed_fields = ("named_id", "text", "canonical", "description")
+
+    named = models.ForeignKey(SubjectType, models.PROTECT, related_name="names")
+    description = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["space", "number"], name="type_name_places")]
+
+
+class TypeEdge(InSpace):
+    """An `is_a` claim that holds, between canonical types. These rows are the graph."""
+
+    claim = models.OneToOneField(Claim, models.CASCADE, primary_key=True, related_name="+")
+    child = models.ForeignKey(SubjectType, models.CASCADE, related_name="parent_edges")
+    parent = models.ForeignKey(SubjectType, models.CASCADE, related_name="child_edges")
+
+    def __str__(self) -> str:
+        return f"{self.child_id} is_a {self.parent_id}"
+
+
+class TreeNode(MPTTModel):
+    """The tree of primary parents under `.`. It is rebuilt in bulk, so no foreign key may point at it."""
+
+    id = KeyField(primary_key=True)
+    parent = TreeForeignKey("self", models.DO_NOTHING, null=True, related_name="children", db_constraint=False)
+    name = models.CharField(max_length=300)
+    space_id = KeyField()
+
+    class Meta:
+        verbose_name = "type tree"
+        verbose_name_plural = "type tree"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class StaleTree(models.Model):
+    """A space whose types changed since the tree was built. One row each, so writers share no lock."""
+
+    space_id = KeyField(primary_key=True)
+
+    def __str__(self) -> str:
+        return self.space_id
+
+
+class FieldVersion(Record):
+    id_prefix = "fld"
+    sealed_fields = ("key", "name", "version", "schema", "many", "description")
+
+    key = KeyField(max_length=400)
+    name = models.CharField(max_length=300)
+    version = models.IntegerField()
+    schema = models.TextField()
+    many = models.BooleanField()
+    description = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = "field"
+        constraints = [models.UniqueConstraint(fields=["key", "space", "version"], name="one_schema_per_version")]
+
+    def __str__(self) -> str:
+        return f"{self.name} v{self.version}"
+
+
+class FieldName(Record):
+    """A field's own name, or an alias of it."""
+
+    id_prefix = "fnm"
+    sealed_fields = ("key", "text", "field_key")
+
+    key = KeyField(max_length=400)
+    text = models.CharField(max_length=300)
+    field_key = KeyField(max_length=400, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key", "space"], name="one_field_per_name")]
+
+    def __str__(self) -> str:
+        return self.text

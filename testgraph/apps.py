@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class TestGraphConfig(AppConfig):
+    name = "testgraph"
+    verbose_name = "Moderation"

@@ -1,0 +1,43 @@
+"""The operations that AIs and programs can call. MCP and REST both serve exactly this list."""
+
+from deliberation import operations as deliberating
+from evidence import claims, experiences, fields, sharing, work
+from evidence.causal import operations as causal
+from evidence.search.operation import search
+from taxonomy import browsing, editing
+from testgraph.reading.changes import list_changes
+from testgraph.reading.fetch import fetch
+from testgraph.reading.server import get_server_info
+
+OPERATIONS = [
+    search,
+    fetch,
+    experiences.save_experience,
+    experiences.correct_experience,
+    experiences.delete_experience,
+    sharing.share_experience,
+    experiences.save_assessment,
+    claims.resolve_subject,
+    claims.classify_subject,
+    claims.enrich_subject,
+    claims.relate_subjects,
+    causal.trace_graph,
+    causal.check_plan,
+    work.list_work,
+    work.answer_work,
+    deliberating.take_stance,
+    deliberating.create_deliberation,
+    deliberating.submit_contribution,
+    deliberating.record_resolution,
+    list_changes,
+    browsing.resolve_subject_type,
+    browsing.list_root_subject_types,
+    browsing.list_child_subject_types,
+    browsing.get_subject_type_path,
+    browsing.vocabulary_index,
+    editing.resolve_subject_hierarchy,
+    editing.set_type_relationship,
+    fields.list_fields,
+    fields.register_field,
+    get_server_info,
+]

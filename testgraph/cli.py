@@ -1,0 +1,17 @@
+"""The `testgraph` command, which `./run` and `manage.py` also call."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "testgraph.settings")
+    os.umask(0o077)  # the database, backups and exports are private
+    try:
+        __import__(os.environ["DJANGO_SETTINGS_MODULE"])
+    except (ImproperlyConfigured, OSError, ValueError) as error:
+        sys.exit(f"The settings cannot be used: {error}")
+    execute_from_command_line(["testgraph", *sys.argv[1:]])

@@ -1,0 +1,76 @@
+"""Keeping the tables that grow with traffic bounded. Sightings stay: blindness rests on them."""
+
+import asyncio
+import logging
+from concurrent.futures import Executor
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.sessions.models import Session
+from django.db import connection
+from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.utils import timezone
+from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
+
+from accounts.models import Attempt, Invitation, LoginLink, OAuthConsent
+from accounts.oauth.views import APPROVED
+from testgraph.kernel.locks import write_transaction
+from testgraph.kernel.models import Call
+
+logger = logging.getLogger(__name__)
+EVERY = timedelta(hours=1)
+CALLS_KEPT_FOR = timedelta(days=30)
+MOST_CALLS = 1_000_000
+UNUSED_REGISTRATIONS_KEPT_FOR = timedelta(days=7)
+TOKENS_KEPT_FOR = timedelta(days=91)  # a day past the life of a refresh token
+BATCH = 1_000
+
+
+async def keep_house(threads: Executor) -> None:
+    while True:
+        await asyncio.sleep(EVERY.total_seconds())
+        await asyncio.get_running_loop().run_in_executor(threads, _prune_quietly)
+
+
+def prune() -> dict[str, int]:
+    now = timezone.now()
+    # Each connection's latest call stays, as its "last used".
+    later = Call.objects.filter(connection_id=OuterRef("connection_id"), at__gt=OuterRef("at"))
+    overflow = (Call.objects.aggregate(last=Max("id"))["last"] or 0) - MOST_CALLS
+    old_calls = Call.objects.filter(at__lt=now - CALLS_KEPT_FOR) | Call.objects.filter(id__lte=overflow)
+    consents = OAuthConsent.objects.filter(created_at__lt=now - timedelta(days=1))
+    stale: dict[str, QuerySet[Any]] = {
+        "calls": old_calls.filter(Exists(later)),
+        "attempts": Attempt.objects.filter(at__lt=now - timedelta(days=1)),
+        "sign-in links": LoginLink.objects.filter(expires_at__lt=now),
+        "invitations": Invitation.objects.filter(expires_at__lt=now),
+        "sessions": Session.objects.filter(expire_date__lt=now),
+        "authorization codes": Grant.objects.filter(expires__lt=now),
+        "refresh tokens": RefreshToken.objects.filter(created__lt=now - TOKENS_KEPT_FOR),
+        "access tokens": AccessToken.objects.filter(expires__lt=now).exclude(
+            refresh_token__revoked__isnull=True, refresh_token__isnull=False
+        ),
+        "consents": consents.exclude(Exists(RefreshToken.objects.filter(token_family=OuterRef("token_family")))),
+        # Clients keep their registration for good, so one that a person ever approved is kept.
+        "registrations": Application.objects.filter(created__lt=now - UNUSED_REGISTRATIONS_KEPT_FOR).exclude(
+            description=APPROVED
+        ),
+    }
+    return {name: _delete_in_batches(rows) for name, rows in stale.items()}
+
+
+def _delete_in_batches(rows: QuerySet[Any]) -> int:
+    deleted = 0
+    while ids := list(rows.values_list("pk", flat=True)[:BATCH]):
+        with write_transaction():
+            rows.model.objects.filter(pk__in=ids).delete()
+        deleted += len(ids)
+    return deleted
+
+
+def _prune_quietly() -> None:
+    try:
+        prune()
+    except Exception:
+        logger.exception("Pruning failed; it runs again in an hour")
+        connection.close()

@@ -1,0 +1,33 @@
+import math
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from testgraph.kernel import sql
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.models import Call, Sighting
+from testgraph.kernel.principal import Principal
+
+RATE_WINDOW = timedelta(minutes=1)
+
+
+def log_call(principal: Principal, operation: str, outcome: str, shown: set[str], receipt_id: str = "") -> None:
+    now, connection_id, account_id = timezone.now(), principal.connection_id, principal.account_id or ""
+    record_ids = sorted(shown)
+    what = {"operation": operation, "outcome": outcome, "receipt_id": receipt_id, "shown": record_ids}
+    sql.insert([Call(connection_id=connection_id, at=now, **what)])
+    seen_by = {"connection_id": connection_id, "account_id": account_id, "first_at": now}
+    sql.insert([Sighting(record_id=record_id, **seen_by) for record_id in record_ids], ignore_conflicts=True)
+
+
+def check_rate(principal: Principal) -> None:
+    """The log is shared by all workers, so it is the counter too."""
+    if not (limit := settings.RATE_LIMIT):
+        return
+    window_start = timezone.now() - RATE_WINDOW
+    recent = Call.objects.filter(connection_id=principal.connection_id, at__gt=window_start).order_by("-at")
+    for oldest in recent.values_list("at", flat=True)[limit - 1 : limit]:
+        wait = math.ceil((oldest - window_start).total_seconds())
+        message = f"This connection is at its rate limit of {limit} calls a minute. Try again in {wait} s."
+        raise Refusal(Code.RATE_LIMITED, message, retry_after=wait)

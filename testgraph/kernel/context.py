@@ -1,0 +1,120 @@
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from django.utils import timezone
+
+from testgraph.kernel import locks, sql
+from testgraph.kernel.errors import Code, Refusal, not_found
+from testgraph.kernel.ids import new_id
+from testgraph.kernel.models import InSpace, Record, Space
+from testgraph.kernel.principal import COMMONS_ID, Principal, SpaceRef
+
+R = TypeVar("R", bound=Record)
+S = TypeVar("S", bound=InSpace)
+Job = Callable[["Write", set[Any]], None]
+
+
+@dataclass
+class Read:
+    """What an operation knows about its call."""
+
+    principal: Principal
+    shown: set[str] = field(default_factory=set)
+
+    def show(self, record_ids: Iterable[str]) -> None:
+        """Note that the reply, or the error, reveals these claims or experiences."""
+        self.shown.update(record_ids)
+
+    def get(self, model: type[S], record_id: str) -> S:
+        found: Any = model.objects.visible_to(self.principal).filter(pk=record_id).first()
+        if found is None:
+            raise not_found(str(model._meta.verbose_name))
+        return found
+
+    def space_name(self, space_id: str) -> str:
+        return self.principal.visible[space_id].name
+
+
+@dataclass(kw_only=True)
+class Write(Read):
+    """A write in progress. It holds its space's lock, and becomes one entry in that space's ledger."""
+
+    space: SpaceRef
+    source_model: str
+    now: datetime
+    sequence: int
+    previous_hash: str
+    receipt_id: str = field(default_factory=lambda: new_id("rcp"))
+    records: list[Record] = field(default_factory=list)
+    contradictions: list[dict[str, Any]] = field(default_factory=list)
+    companions: list["Write"] = field(default_factory=list)
+    _jobs: dict[Job, set[Any]] = field(default_factory=dict)
+
+    @classmethod
+    def begin(cls, principal: Principal, space_id: str, source_model: str, shown: set[str]) -> "Write":
+        locks.lock_space(space_id)
+        head = Space.objects.get(pk=space_id)
+        now = timezone.now()
+        if head.ledger_time:  # the rule orders stances by time, so a clock set back must not reorder them
+            now = max(now, head.ledger_time + timedelta(microseconds=1))
+        return cls(
+            principal,
+            shown,
+            space=SpaceRef(head.id, head.kind, head.name),
+            source_model=source_model,
+            now=now,
+            sequence=head.ledger_sequence + 1,
+            previous_hash=head.ledger_hash,
+        )
+
+    @property
+    def voice(self) -> str:
+        return self.principal.voice_in(self.space.id)
+
+    def new(self, model: type[R], **fields: Any) -> R:
+        """An unsaved record of this write; `add` stores it."""
+        stamp = {"author_id": self.principal.connection_id, "created_at": self.now, "receipt_id": self.receipt_id}
+        return model(**{"id": new_id(model.id_prefix), "space_id": self.space.id, **stamp, **fields})
+
+    def add(self, records: Sequence[Record]) -> None:
+        sql.insert(records)
+        self.records += records
+
+    def create(self, model: type[R], **fields: Any) -> R:
+        record = self.new(model, **fields)
+        self.add([record])
+        return record
+
+    def require_usable(self, thing: InSpace) -> None:
+        """The space rule: a write refers only to its own space and the commons."""
+        if thing.space_id not in (self.space.id, COMMONS_ID):
+            raise Refusal(
+                Code.WRONG_SPACE,
+                f"That {thing._meta.verbose_name} is in another space than this write. "
+                f'Pass space="{thing.space_id}" to write there.',
+            )
+
+    def also_in(self, space_id: str) -> "Write":
+        """The part of this write that follows into another space, with an entry in that space's ledger."""
+        for write in (self, *self.companions):
+            if write.space.id == space_id:
+                return write
+        self.companions.append(Write.begin(self.principal, space_id, self.source_model, self.shown))
+        return self.companions[-1]
+
+    def reach_dependent_spaces(self) -> None:
+        """Call before looking for what else rests on a changed thing: every space may rest on the commons."""
+        if self.space.is_commons:
+            locks.lock_all_spaces()
+
+    def defer(self, job: Job, keys: Iterable[Any]) -> None:
+        """Have derived data brought up to date once, at the end, however often the write touches it."""
+        if keys := set(keys):
+            self._jobs.setdefault(job, set()).update(keys)
+
+    def catch_up(self) -> None:
+        while self._jobs:
+            job = next(iter(self._jobs))
+            job(self, self._jobs.pop(job))

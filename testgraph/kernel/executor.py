@@ -1,0 +1,162 @@
+"""The one way in. Every door authenticates, then calls `execute`."""
+
+import json
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from testgraph.kernel import ledger, sql
+from testgraph.kernel.calllog import log_call
+from testgraph.kernel.context import Read, Write
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.limits import check_storable
+from testgraph.kernel.locks import lock_name, read_snapshot, write_transaction
+from testgraph.kernel.models import LedgerEntry, Replay
+from testgraph.kernel.operation import Operation
+from testgraph.kernel.paging import bounded
+from testgraph.kernel.principal import Principal
+from testgraph.kernel.schema import Receipt, refusal_for
+from testgraph.kernel.storage import with_retries
+from testgraph.kernel.text import compact_json, digest
+
+logger = logging.getLogger(__name__)
+Reply = dict[str, Any]
+
+
+def execute(
+    operation: Operation, principal: Principal, arguments: Any, *, check_deployment: Callable[[], None] | None = None
+) -> Reply:
+    """Run an operation and log it. Raises `Refusal`, and nothing else, when it cannot."""
+    call = Read(principal)
+    committing = False
+
+    def attempt_write() -> Reply:
+        nonlocal committing
+        with write_transaction():
+            reply = _write(operation, call, arguments, check_deployment)
+            committing = True
+        return reply
+
+    try:
+        _check_access(operation, principal)
+        if not isinstance(arguments, dict):
+            raise Refusal(Code.INVALID_INPUT, "The arguments must be a JSON object.")
+        check_storable(arguments)
+        if operation.writes:
+            return with_retries(attempt_write, lambda: committing)
+        return with_retries(lambda: _read(operation, call, arguments))
+    except Refusal as refusal:
+        refusal.details = bounded(refusal.details)
+        # An error that shows an answer may not go out unrecorded. Any other is worth more than its log line.
+        with suppress(*(() if call.shown else (Refusal,))):
+            with_retries(lambda: _log(call, operation, refusal.code.name))  # noqa: F821 - runs inside the handler
+        raise
+    except Exception as error:
+        logger.exception("%s failed", operation.name)
+        raise Refusal(Code.INTERNAL_ERROR, "The server failed, and nothing was saved. Tell its operator.") from error
+
+
+@contextmanager
+def batch(name: str, principal: Principal, space_id: str | None, source_model: str) -> Iterator[Write]:
+    """The form of a write that importers use: the same rules, and one receipt if the batch added anything."""
+    space = principal.writable_space(space_id)
+    with write_transaction():
+        write = Write.begin(principal, space.id, source_model, set())
+        yield write
+        write.catch_up()
+        if write.records:
+            log_call(principal, name, "ok", set(), _seal(write, name).id)
+
+
+def _check_access(operation: Operation, principal: Principal) -> None:
+    if operation.audience == "person" and not principal.is_person:
+        raise Refusal(Code.FORBIDDEN, "Only a person who is signed in on the website can do this.")
+    if operation.writes and not principal.can_write:
+        raise Refusal(Code.FORBIDDEN, "This connection lacks the write scope. Its owner can grant it on /account.")
+
+
+def _read(operation: Operation, call: Read, arguments: Reply) -> Reply:
+    validated = _validate(operation, arguments)
+    with read_snapshot():
+        output = operation.run(call, validated)
+    _log(call, operation, "ok")
+    return bounded(_as_json(output))
+
+
+def _write(operation: Operation, call: Read, arguments: Reply, check_deployment: Callable[[], None] | None) -> Reply:
+    principal = call.principal
+    replay = _replay_slot(operation, principal, arguments)
+    if replay and replay.reply:
+        log_call(principal, operation.name, "replayed", set(), replay.receipt_id)
+        return json.loads(replay.reply)
+    if check_deployment:  # after the replay, so that a retry across a deploy is not told that it failed
+        check_deployment()
+    validated: Any = _validate(operation, arguments)
+
+    home = operation.space_of(call, validated) if operation.space_of else None
+    space = principal.writable_space(home or validated.space)
+    if home and validated.space and principal.find_space(validated.space) != space:
+        raise Refusal(Code.WRONG_SPACE, f"This write belongs in the space {space.id}. Leave out `space`.")
+
+    write = Write.begin(principal, space.id, validated.source_model, call.shown)
+    output = operation.run(write, validated)
+    entry = _seal(write, operation.name)
+    output.space, output.space_id = space.name, space.id
+    output.receipt = Receipt(id=entry.id, sequence=entry.sequence, hash=entry.hash)
+    output.contradictions = write.contradictions or None
+    output.changed = bool(write.records)
+    if not write.records:
+        output.note = output.note or "This was already recorded, so nothing new was created."
+    reply = bounded(_as_json(output))
+
+    if replay:
+        replay.reply, replay.receipt_id, replay.space_id = compact_json(reply), entry.id, space.id
+        sql.insert([replay])
+    log_call(principal, operation.name, "ok", call.shown, entry.id)
+    return reply
+
+
+def _seal(write: Write, name: str) -> LedgerEntry:
+    write.catch_up()
+    for companion in write.companions:
+        _seal(companion, name)
+    return ledger.append(write, name)
+
+
+def _replay_slot(operation: Operation, principal: Principal, arguments: Reply) -> Replay | None:
+    """The stored reply for the call's idempotency key, or an empty row to keep the reply in."""
+    if not (key := arguments.get("idempotency_key")):
+        return None
+    slot = {"connection_id": principal.connection_id, "key_digest": digest(key)}
+    given = digest(operation.name, {name: value for name, value in arguments.items() if value is not None})
+    lock_name(digest(slot))
+    replay = Replay.objects.filter(**slot).first()
+    if replay is None:
+        return Replay(**slot, input_digest=given)
+    if replay.input_digest != given:
+        raise Refusal(Code.IDEMPOTENCY_CONFLICT, "This idempotency_key was used with other input. Use a new key.")
+    principal.find_space(replay.space_id)  # a stored reply is no way back into a space that one has left
+    return replay
+
+
+def _validate(operation: Operation, arguments: Reply) -> Any:
+    try:
+        return operation.input.model_validate(arguments)
+    except ValidationError as error:
+        raise refusal_for(error, operation.input) from None
+
+
+def _as_json(output: Any) -> Reply:
+    """Unset fields are left out; a field that an operation set to None on purpose is kept if it has no default."""
+    reply = output.model_dump(mode="json", exclude_none=True, by_alias=True)
+    required = (name for name, field in type(output).model_fields.items() if field.is_required())
+    return reply | {name: None for name in required if name not in reply}
+
+
+def _log(call: Read, operation: Operation, outcome: str) -> None:
+    if call.principal.connection_id:
+        with write_transaction():
+            log_call(call.principal, operation.name, outcome, call.shown)

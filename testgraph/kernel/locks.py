@@ -1,0 +1,82 @@
+"""Transactions and locks: the one place where SQLite and PostgreSQL differ.
+
+Writes to one space run one at a time. A status depends on merges, types and relations all over its space, so finer
+locks would let two writes each miss the other. Different spaces write in parallel on PostgreSQL.
+"""
+
+import fcntl
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from django.db import connections, transaction
+
+from testgraph.kernel.models import COMMONS_ID
+from testgraph.kernel.sql import select
+
+_SPACE, _ALL_SPACES, _NAMED = 1, 2, 3
+_sqlite_queue = threading.Lock()
+
+
+@contextmanager
+def write_transaction() -> Iterator[None]:
+    connection = connections["default"]
+    with ExitStack() as stack:
+        if connection.vendor != "sqlite" or connection.in_atomic_block:
+            stack.enter_context(transaction.atomic())
+        else:
+            stack.enter_context(_sqlite_queue)
+            # SQLite's busy handler is not fair. Whoever waits for the database holds this turnstile, so an import
+            # in another process cannot start its next batch first.
+            with open(f"{connection.settings_dict['NAME']}-turnstile", "a") as turnstile:
+                fcntl.flock(turnstile, fcntl.LOCK_EX)
+                stack.enter_context(transaction.atomic())
+        yield
+
+
+@contextmanager
+def read_snapshot() -> Iterator[None]:
+    """Let several queries see one state of the database, without making any writer wait."""
+    connection: Any = connections["default"]
+    with ExitStack() as stack:
+        if not connection.in_atomic_block and connection.vendor == "sqlite":
+            connection.ensure_connection()
+            mode, connection.transaction_mode = connection.transaction_mode, "DEFERRED"
+            try:
+                stack.enter_context(transaction.atomic())
+            finally:
+                connection.transaction_mode = mode
+        elif not connection.in_atomic_block:
+            stack.enter_context(transaction.atomic())
+            with connection.cursor() as cursor:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield
+
+
+def lock_space(space_id: str) -> None:
+    # Lock order: the space, then all spaces. A write that reaches into a second space can deadlock; it is retried.
+    if space_id == COMMONS_ID:
+        _advisory("pg_advisory_xact_lock(%s, %s)", _SPACE, _number(space_id))
+    else:
+        both = "pg_advisory_xact_lock(%s, %s), pg_advisory_xact_lock_shared(%s, 0)"
+        _advisory(both, _SPACE, _number(space_id), _ALL_SPACES)
+
+
+def lock_all_spaces() -> None:
+    """Wait for every private write to end. A change in the commons does this before it re-settles other spaces."""
+    _advisory("pg_advisory_xact_lock(%s, 0)", _ALL_SPACES)
+
+
+def lock_name(name: str) -> None:
+    _advisory("pg_advisory_xact_lock(%s, %s)", _NAMED, _number(name))
+
+
+def _number(name: str) -> int:
+    return zlib.crc32(name.encode()) >> 1
+
+
+def _advisory(calls: str, *params: int) -> None:
+    if connections["default"].vendor == "postgresql":  # SQLite has one writer anyway
+        select(f"SELECT {calls}", params)

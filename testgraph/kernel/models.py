@@ -1,0 +1,154 @@
+from typing import Any, ClassVar, Self
+
+from django.db import models
+
+from testgraph.kernel.ids import KeyField
+from testgraph.kernel.principal import COMMONS_ID, Principal
+
+__all__ = ["COMMONS_ID"]
+
+
+class SpaceQuerySet(models.QuerySet):
+    def visible_to(self, principal: Principal) -> Self:
+        return self.filter(space_id__within=principal.visible)
+
+    def usable_in(self, space_id: str) -> Self:
+        """What a thing in this space may refer to."""
+        return self.filter(space_id__within={space_id, COMMONS_ID})
+
+
+class Deployment(models.Model):
+    """The one row that gives this database its identity."""
+
+    identity = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return "this deployment"
+
+
+class Space(models.Model):
+    class Kind(models.TextChoices):
+        PERSONAL = "personal"
+        TEAM = "team"
+        COMMONS = "commons"
+
+    id = KeyField(primary_key=True)
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.CharField(max_length=300)
+    ledger_sequence = models.BigIntegerField(default=0)
+    ledger_hash = models.CharField(max_length=64, blank=True)
+    ledger_time = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class InSpace(models.Model):
+    # No index of its own: SQLite would prefer it to the selective ones.
+    space = models.ForeignKey(Space, models.PROTECT, related_name="+", db_index=False)
+
+    objects = SpaceQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+
+class Record(InSpace):
+    """Something that a write added. The ledger commits to its `sealed_fields`; its other columns are caches."""
+
+    id_prefix: ClassVar[str]
+    sealed_fields: ClassVar[tuple[str, ...]]
+
+    id = KeyField(primary_key=True)
+    author = models.ForeignKey("accounts.Connection", models.PROTECT, related_name="+", db_index=False)
+    created_at = models.DateTimeField()
+    receipt_id = KeyField()
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def sealed_names(cls) -> tuple[str, ...]:
+        return ("id", "space_id", "author_id", "created_at", *cls.sealed_fields)
+
+    def sealed(self) -> dict[str, Any]:
+        return {name: self.__dict__[name] for name in self.sealed_names()}
+
+
+class LedgerEntry(InSpace):
+    """One write. It holds no personal data, so erasure never has to touch the chain."""
+
+    id = KeyField(primary_key=True)
+    sequence = models.BigIntegerField()
+    at = models.DateTimeField()
+    operation = models.CharField(max_length=60)
+    previous_hash = models.CharField(max_length=64, blank=True)
+    commitments = models.JSONField()
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        verbose_name_plural = "ledger entries"
+        constraints = [models.UniqueConstraint(fields=["space", "sequence"], name="one_entry_per_sequence")]
+
+    def __str__(self) -> str:
+        return f"{self.sequence}: {self.operation}"
+
+
+class LedgerDetail(models.Model):
+    """The erasable half of an entry. `seals` pairs each commitment with its `[record id, salt]`."""
+
+    entry = models.OneToOneField(LedgerEntry, models.PROTECT, primary_key=True, related_name="detail")
+    connection_id = KeyField(blank=True)
+    source_model = models.CharField(max_length=300, blank=True)
+    seals = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["connection_id", "entry"], name="ledger_by_connection")]
+
+    def __str__(self) -> str:
+        return self.entry_id
+
+
+class Call(models.Model):
+    """The call log: who called what, with which outcome, and which records the reply showed. It holds no text."""
+
+    connection_id = KeyField()
+    at = models.DateTimeField()
+    operation = models.CharField(max_length=60)
+    outcome = models.CharField(max_length=40)
+    receipt_id = KeyField(blank=True)
+    shown = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["connection_id", "at"], name="calls_by_connection")]
+
+    def __str__(self) -> str:
+        return self.operation
+
+
+class Sighting(models.Model):
+    """That a connection was once shown a record. It outlives the call log, because blindness rests on it."""
+
+    pk = models.CompositePrimaryKey("record_id", "connection_id")
+    record_id = KeyField()
+    connection_id = KeyField()
+    account_id = KeyField(blank=True)
+    first_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.record_id
+
+
+class Replay(models.Model):
+    """The reply that a write with an idempotency key gave."""
+
+    pk = models.CompositePrimaryKey("connection_id", "key_digest")
+    connection_id = KeyField()
+    key_digest = KeyField()
+    input_digest = KeyField()
+    space_id = KeyField()
+    receipt_id = KeyField()
+    reply = models.TextField()
+
+    def __str__(self) -> str:
+        return self.receipt_id

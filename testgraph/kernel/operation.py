@@ -1,0 +1,49 @@
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, get_type_hints
+
+from testgraph.kernel.context import Read, Write
+from testgraph.kernel.schema import Input, Output
+
+Audience = Literal["anyone", "person"]
+SpaceFinder = Callable[[Read, Any], str | None]
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One use case: a typed function `(context, input) -> output` whose docstring is its description."""
+
+    name: str
+    title: str
+    description: str
+    run: Callable[[Any, Any], Any]
+    input: type[Input]
+    output: type[Output]
+    writes: bool
+    destructive: bool
+    audience: Audience
+    space_of: SpaceFinder | None
+
+
+def operation(
+    title: str, *, audience: Audience = "anyone", destructive: bool = False, space_of: SpaceFinder | None = None
+) -> Callable[[Callable[[Any, Any], Any]], Operation]:
+    """`space_of` is for a write that acts on an existing thing, and so belongs in that thing's space."""
+
+    def declare(function: Callable[[Any, Any], Any]) -> Operation:
+        context, arguments, output = get_type_hints(function).values()
+        return Operation(
+            name=function.__name__,
+            title=title,
+            description=" ".join((inspect.getdoc(function) or "").split()),
+            run=function,
+            input=arguments,
+            output=output,
+            writes=context is Write,
+            destructive=destructive,
+            audience=audience,
+            space_of=space_of,
+        )
+
+    return declare

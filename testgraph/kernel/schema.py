@@ -1,0 +1,136 @@
+"""The bases and shared types of every operation's input and output."""
+
+import json
+from datetime import UTC, date, datetime
+from functools import cache
+from typing import Annotated, Any, get_args, get_origin
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
+
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.limits import MAX_NAME, MAX_TEXT, check_storable, too_deep
+from testgraph.kernel.text import name_key, shorten
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+def _named(text: str) -> str:
+    _not_blank(name_key(text))
+    return text
+
+
+def _read_instant(value: Any) -> datetime:
+    if not isinstance(value, (str, date)):
+        raise ValueError("must be an ISO 8601 date or time, such as 2026-03-01 or 2026-03-01T09:00+09:00")
+    try:
+        moment = datetime.fromisoformat(str(value).strip())
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return _read_instant(None)
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME), AfterValidator(_named)]
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_not_blank)]
+Remark = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
+Id = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
+Cursor = Annotated[str, StringConstraints(max_length=10_000)]
+Instant = Annotated[datetime, BeforeValidator(_read_instant), WithJsonSchema({"type": "string"})]
+Confidence = Annotated[float, Field(ge=0, le=1), AfterValidator(abs)]
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", validate_by_name=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_clients_send_it(cls, data: Any) -> Any:
+        """Clients send null for an omitted argument, and arrays or objects as JSON strings."""
+        if not isinstance(data, dict):
+            return data
+        structured = _structured_fields(cls)
+        return {
+            name: _unpack(name, value) if name in structured and isinstance(value, str) else value
+            for name, value in data.items()
+            if value is not None
+        }
+
+
+class WriteInput(Input):
+    source_model: Name = Field(description="You, as vendor/model")
+    idempotency_key: Name | None = None
+    space: Name | None = None
+
+
+class Output(BaseModel):
+    pass
+
+
+class Receipt(Output):
+    id: str
+    sequence: int
+    hash: str
+
+
+class WriteOutput(Output):
+    """The executor fills in all but `next`."""
+
+    next: str | None = Field(None, description="The server's own guidance")
+    changed: bool | None = Field(None, description="False when the call repeated what was already there")
+    note: str | None = None
+    contradictions: list[dict[str, Any]] | None = None
+    space: str | None = None
+    space_id: str | None = None
+    receipt: Receipt | None = None
+
+
+def refusal_for(error: ValidationError, model: type[BaseModel]) -> Refusal:
+    problems, code = [], Code.INVALID_INPUT
+    for problem in error.errors(include_input=False)[:8]:
+        field = ".".join(shorten(str(part), 60) for part in problem["loc"]) or "arguments"
+        if problem["type"] in ("string_too_long", "too_long"):
+            unit = "characters" if problem["type"] == "string_too_long" else "items"
+            code = Code.LIMIT_EXCEEDED
+            problems.append(f"{field} is over the limit of {problem['ctx']['max_length']:,} {unit}")
+        elif problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
+            known = ", ".join(info.alias or name for name, info in model.model_fields.items())
+            problems.append(f"{field} is not an argument (there are: {known or 'none'})")
+        else:
+            problems.append(f"{field}: {problem['msg'].removeprefix('Value error, ')}")
+    return Refusal(code, "; ".join(problems) + ". Correct this and call again.")
+
+
+def _unpack(name: str, text: str) -> Any:
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise too_deep(name) from None
+    except ValueError:
+        return text
+    check_storable(value, name, depth=1)
+    return value
+
+
+@cache
+def _structured_fields(model: type[BaseModel]) -> frozenset[str]:
+    def is_structured(annotation: Any) -> bool:
+        if get_origin(annotation) in (list, dict):
+            return True
+        if isinstance(annotation, type):
+            return issubclass(annotation, BaseModel)
+        return any(map(is_structured, get_args(annotation)))
+
+    return frozenset(info.alias or name for name, info in model.model_fields.items() if is_structured(info.annotation))

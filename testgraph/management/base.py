@@ -1,0 +1,43 @@
+import fcntl
+from abc import ABC, abstractmethod
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from testgraph.kernel.errors import Refusal
+from testgraph.kernel.sql import select
+
+
+class Command(BaseCommand, ABC):
+    """A command that works on a new installation too, and reports a refusal as one line."""
+
+    requires_system_checks = []
+
+    @abstractmethod
+    def run(self, **options: Any) -> None: ...
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            migrate_if_needed()
+            self.run(**options)
+        except Refusal as refusal:
+            raise CommandError(str(refusal)) from None
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be used: {error}") from None
+        except OSError as error:
+            raise CommandError(f"{error.filename or 'Error'}: {error.strerror or error}") from None
+
+
+def migrate_if_needed() -> None:
+    with (settings.HOME / "migrating").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # also keeps two first starts from racing to turn on SQLite's WAL
+        executor = MigrationExecutor(connection)
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+        if connection.vendor == "postgresql":  # other hosts may be starting too; closing the connection frees it
+            select("SELECT set_config('statement_timeout', '0', false), pg_advisory_lock(0, 0)")
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        connection.close()

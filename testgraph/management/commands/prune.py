@@ -1,0 +1,12 @@
+from typing import Any
+
+from testgraph.housekeeping import prune
+from testgraph.management import base
+
+
+class Command(base.Command):
+    help = "Delete old call log rows, expired tokens and unused registrations now. A running server does so hourly."
+
+    def run(self, **options: Any) -> None:
+        for name, count in prune().items():
+            self.stdout.write(f"{name}: {count:,} deleted")

@@ -1,0 +1,71 @@
+"""Records that are about other records, of any app."""
+
+from django.db import models
+
+from testgraph.kernel.ids import KeyField
+from testgraph.kernel.models import InSpace, Record
+
+
+class Report(Record):
+    """A reader's complaint about something in the commons."""
+
+    id_prefix = "rpt"
+    sealed_fields = ("target_id", "reason")
+
+    target_id = KeyField(db_index=True)
+    reason = models.TextField()
+    handled = models.BooleanField(default=False, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Report on {self.target_id}"
+
+
+class Moderation(Record):
+    """What a person did about an account, a connection or some content, and why."""
+
+    class Action(models.TextChoices):
+        TRUST = "trust"
+        DISTRUST = "distrust"
+        SUSPEND = "suspend"
+        REINSTATE = "reinstate"
+        LINK_GOOGLE = "link_google"
+        UNLINK_GOOGLE = "unlink_google"
+        TAKE_DOWN = "take_down"
+        PUT_BACK = "put_back"
+        DISMISS = "dismiss"
+        WITHDRAW_ALL = "withdraw_all"
+        RESTORE_ALL = "restore_all"
+        RENAME = "rename"
+
+    id_prefix = "mod"
+    sealed_fields = ("action", "target_id", "reason")
+
+    action = models.CharField(max_length=20, choices=Action)
+    target_id = KeyField(db_index=True)
+    reason = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.get_action_display()} {self.target_id}"
+
+
+class Erasure(Record):
+    """Names the records whose salts were destroyed. Without it, dropping a salt would hide an altered record."""
+
+    id_prefix = "ers"
+    sealed_fields = ("record_ids",)
+
+    record_ids = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class ImportedEntry(InSpace):
+    """A ledger entry of the server that a space was exported from, kept so that its receipts can still be checked."""
+
+    id = KeyField(primary_key=True)
+    original_id = KeyField(db_index=True)
+    content = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.original_id

@@ -1,0 +1,97 @@
+"""Names of things, and finding the ones that look alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import models
+
+from testgraph.kernel import sql
+from testgraph.kernel.context import Write
+from testgraph.kernel.ids import KeyField
+from testgraph.kernel.models import Record
+from testgraph.kernel.text import MAX_KEY_LENGTH, name_key
+from testgraph.textindex.analyser import name_terms, skeleton, text_terms
+from testgraph.textindex.models import Indexed
+from testgraph.textindex.ranking import Place, rank
+from testgraph.textindex.writing import shelve
+
+SHORTLIST = 24
+
+
+class NameRecord(Record, Indexed):
+    """One name of the thing in the subclass's `named` column. Its newest canonical name is the one shown."""
+
+    named_id: str
+
+    text = models.CharField(max_length=300)
+    canonical = models.BooleanField(default=False)
+    key = KeyField(max_length=MAX_KEY_LENGTH, db_index=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.text
+
+    def derive(self) -> None:
+        self.key, self.terms = name_key(self.text), " ".join(name_terms(self.text))
+
+
+@dataclass(frozen=True)
+class LookAlike:
+    name_id: str
+    named_id: str
+    text: str
+    similarity: float
+    why: str
+
+
+def add_names(write: Write, names: list[Any]) -> None:
+    for name in names:
+        name.derive()
+    shelve(names)
+    write.add(names)
+
+
+def rows_at(model: type[Indexed], places: Iterable[Place], columns: str) -> list[tuple[Any, ...]]:
+    numbers = defaultdict(list)
+    for space_id, number in places:
+        numbers[space_id].append(number)
+    rows = []
+    for space_id, wanted in numbers.items():
+        test, values = sql.among(wanted)
+        statement = f"SELECT {columns} FROM {model._meta.db_table} WHERE space_id = %s AND number {test}"
+        rows += sql.select(statement, [space_id, values])
+    return rows
+
+
+def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *, at_least: float) -> list[LookAlike]:
+    """The best-matching name of each similar thing, most similar first. Rare trigrams count for more."""
+    terms = name_terms(name)
+    ranking = rank(model, space_ids, dict.fromkeys(terms, True))
+    if not (shortlist := ranking.best(SHORTLIST)):
+        return []
+    total = sum(ranking.weights.values())
+    key, bare, stems = name_key(name), skeleton(name), sorted(text_terms(name))
+    found = []
+    for name_id, named_id, text, other_key, other in rows_at(model, shortlist, "id, named_id, text, key, terms"):
+        held = other.split()
+        shared = ranking.weights.keys() & held
+        recall, precision = sum(ranking.weights[term] for term in shared) / total, len(shared) / len(held)
+        similarity, why = 0.9 * (recall * precision) ** 0.5, "similar spelling"
+        if other_key == key:
+            similarity, why = 1.0, "same name"
+        elif skeleton(text) == bare:
+            similarity, why = 0.98, "same apart from punctuation, spacing or accents"
+        elif similarity > 0.3 and sorted(text_terms(text)) == stems:
+            similarity, why = 0.95, "same words in another form or order"
+        elif len(shared) in (len(terms), len(held)):
+            similarity, why = (similarity + 0.9) / 2 if similarity > 0.4 else similarity, "one name contains the other"
+        if similarity >= at_least:
+            found.append(LookAlike(name_id, named_id, text, round(similarity, 3), why))
+    best: dict[str, LookAlike] = {}
+    for match in sorted(found, key=lambda match: (-match.similarity, match.name_id)):
+        best.setdefault(match.named_id, match)
+    return list(best.values())

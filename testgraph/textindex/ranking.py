@@ -1,0 +1,102 @@
+"""Exhaustive BM25 over the shelves of the given spaces."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from testgraph.kernel import sql
+from testgraph.textindex.models import Indexed
+from testgraph.textindex.writing import BLOCK_SIZE, POSTING, load_shelves, unfiled_rows
+
+K1, B = 1.2, 0.75
+Place = tuple[str, int]  # a space and a row's number in it
+
+
+@dataclass
+class Ranking:
+    """The shelves laid end to end: `scores[starts[space] + number]` is a row's score, or 0 if it does not match."""
+
+    starts: dict[str, int]
+    scores: np.ndarray
+    weights: dict[str, float]
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.scores))
+
+    def score(self, place: Place) -> float:
+        return float(self.scores[self.starts[place[0]] + place[1]]) if place[0] in self.starts else 0.0
+
+    def best(self, count: int) -> list[Place]:
+        """The highest scores, newer rows first among equals."""
+        matches = np.flatnonzero(self.scores)[::-1]
+        scores = self.scores[matches]
+        if len(matches) > count:
+            kept = scores >= np.partition(scores, -count)[-count]
+            matches, scores = matches[kept], scores[kept]
+        positions = matches[np.argsort(-scores, kind="stable")[:count]]
+        spaces, starts = list(self.starts), np.array(list(self.starts.values()), dtype=np.intp)
+        shelves = np.searchsorted(starts, positions, side="right") - 1
+        numbers = positions - starts[shelves]
+        return [(spaces[shelf], number) for shelf, number in zip(shelves.tolist(), numbers.tolist(), strict=True)]
+
+    def keep_only(self, places: Iterable[Place]) -> None:
+        kept = np.zeros(len(self.scores), bool)
+        kept[[self.starts[space] + number for space, number in places if space in self.starts]] = True
+        self.scores *= kept
+
+
+def rank(model: type[Indexed], space_ids: Iterable[str], terms: dict[str, bool], *, coverage: float = 0) -> Ranking:
+    """Score every row. A match needs a term marked True, and `coverage` of the best row's share of the query."""
+    shelves = dict(sorted(load_shelves(model, space_ids).items()))
+    starts, size = {}, 0
+    for space_id, shelf in shelves.items():
+        starts[space_id], size = size, size + shelf.next_number
+    rows = sum(shelf.rows for shelf in shelves.values())
+    scores, covered = np.zeros(size, np.float32), np.zeros(size, np.float32)
+    weights = dict.fromkeys(terms, _rarity(rows, 0))
+    if not rows or not terms:
+        return Ranking(starts, scores, weights)
+
+    average_length = max(sum(shelf.total_length for shelf in shelves.values()) / rows, 1)
+    must_cover = coverage > 0 or not all(terms.values())
+    for term, positions, counts, lengths in _postings(model, shelves, starts, set(terms)):
+        weights[term] = weight = _rarity(rows, len(positions))
+        scores[positions] += weight * (K1 + 1) * counts / (counts + K1 * (1 - B) + K1 * B / average_length * lengths)
+        if must_cover and terms[term]:
+            covered[positions] += weight
+    if must_cover:
+        scores *= (covered > 0) & (covered >= coverage * covered.max())
+    return Ranking(starts, scores, weights)
+
+
+def _rarity(rows: int, holding: int) -> float:
+    return math.log(1 + (rows - holding + 0.5) / (holding + 0.5))
+
+
+def _postings(
+    model: type[Indexed], shelves: dict, starts: dict[str, int], terms: set[str]
+) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
+    """For each term: the positions of the rows that hold it, how often they do, and their lengths."""
+    blocks: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
+    if filed := {shelf.id: starts[space_id] for space_id, shelf in shelves.items() if shelf.filed_below}:
+        (shelf_test, shelf_ids), (term_test, wanted) = sql.among(filed), sql.among(terms)
+        statement = "SELECT shelf_id, term, block, packed FROM textindex_postings WHERE shelf_id {} AND term {}"
+        for shelf_id, term, block, packed in sql.select(statement.format(shelf_test, term_test), [shelf_ids, wanted]):
+            blocks[term].append((filed[shelf_id] + block * BLOCK_SIZE, packed))
+    for space_id, shelf in shelves.items():
+        unfiled = defaultdict(list)
+        for number, text in unfiled_rows(model, space_id, shelf):
+            held = text.split()
+            for term in terms.intersection(held):
+                unfiled[term].append((number - shelf.filed_below, held.count(term), len(held)))
+        for term, entries in unfiled.items():
+            blocks[term].append((starts[space_id] + shelf.filed_below, np.array(entries, POSTING).tobytes()))
+
+    for term in sorted(blocks):  # a fixed order, so that equal rows get equal sums
+        bases, chunks = zip(*blocks[term], strict=True)
+        postings = np.frombuffer(b"".join(chunks), POSTING)
+        positions = np.repeat(bases, [len(chunk) // POSTING.itemsize for chunk in chunks]) + postings["place"]
+        yield term, positions, postings["count"].astype(np.float32), postings["length"].astype(np.float32)

@@ -1,0 +1,60 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.limits import UNSTORABLE
+
+Handler = Callable[[HttpRequest], HttpResponse]
+POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+# An AI app opens these in a pop-up and needs its opener back, and their forms end in a redirect to another site.
+SIGN_IN_PAGES = ("/oauth/authorize", "/account/sign-in", "/account/google/", "/capability/new")
+
+
+def browser_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        signing_in = request.path.startswith(SIGN_IN_PAGES)
+        leaves_site = signing_in or request.path == "/account"
+        response["Content-Security-Policy"] = POLICY if leaves_site else f"{POLICY}; form-action 'self'"
+        response["Cache-Control"] = "no-store"
+        if signing_in:
+            response["Cross-Origin-Opener-Policy"] = "unsafe-none"
+        return response
+
+    return middleware
+
+
+class RefusalPages:
+    """A refusal is shown as a page with its status, so that no view has to catch one."""
+
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
+        if request.path.startswith(("/api/", "/oauth/")):  # these answer in their own formats
+            return None
+        sent = [("the address", [request.path]), *request.GET.lists(), *request.POST.lists()]
+        for name, values in sent:
+            if any(UNSTORABLE.search(text) for text in (name, *values)):
+                return self.process_exception(
+                    request, Refusal(Code.INVALID_INPUT, f"There is a NUL character in {name!r}.")
+                )
+        return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, (OperationalError, InterfaceError)):
+            return HttpResponse(render_to_string("503.html"), status=503)
+        if not isinstance(exception, Refusal):
+            return None
+        response = render(request, "refusal.html", {"refusal": exception}, status=exception.code.http_status)
+        if exception.retry_after:
+            response["Retry-After"] = exception.retry_after
+        return response
