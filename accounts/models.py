@@ -27,6 +27,10 @@ class Account(AbstractUser):
     def __str__(self) -> str:
         return self.name or self.username
 
+    @property
+    def ais(self) -> "models.QuerySet[Connection]":
+        return self.connections.filter(kind=Connection.Kind.AI, from_export=False)
+
 
 class Membership(models.Model):
     account = models.ForeignKey(Account, models.CASCADE, related_name="memberships")
@@ -61,7 +65,9 @@ class Connection(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["account"], condition=models.Q(kind="person"), name="one_person_each")
+            models.UniqueConstraint(
+                fields=["account"], condition=models.Q(kind="person", from_export=False), name="one_person_each"
+            )
         ]
 
     def __str__(self) -> str:

@@ -53,7 +53,7 @@ def for_person(account: Account) -> Principal:
     spaces = {m.space_id: SpaceRef(m.space_id, m.space.kind, m.space.name) for m in memberships}
     rules_in = {m.space_id for m in memberships if m.is_owner} | ({COMMONS_ID} if account.is_staff else set())
     return Principal(
-        connection_id=account.connections.get(kind=Connection.Kind.PERSON).id,
+        connection_id=account.connections.get(kind=Connection.Kind.PERSON, from_export=False).id,
         account_id=account.id,
         label=str(account),
         kind=Connection.Kind.PERSON,

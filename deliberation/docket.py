@@ -8,7 +8,7 @@ from django.db.models import F
 
 from deliberation import rule
 from deliberation.kinds import Place, by_kind
-from deliberation.models import Claim, Question, Resolution, Stance
+from deliberation.models import ERASED_KIND, Claim, Question, Resolution, Stance
 from deliberation.rule import Outcome, Status
 from testgraph.kernel.ids import new_id
 from testgraph.kernel.principal import COMMONS_ID
@@ -35,6 +35,14 @@ class Case:
     @property
     def live_stances(self) -> list[Stance]:
         return [s for s in self.stances if s.live and not s.muted and s.position != Stance.Position.WITHDRAW]
+
+    @property
+    def version(self) -> str:
+        return digest(
+            [[claim.id, claim.status] for claim in self.claims],
+            [stance.id for stance in self.live_stances],
+            self.resolution and self.resolution.id,
+        )
 
     def stance_of(self, voice: str) -> Stance | None:
         return next((stance for stance in self.stances if stance.live and stance.voice == voice), None)
@@ -109,6 +117,8 @@ class Docket:
                 if not case.claims:
                     continue
                 judgement = rule.judge(answers[case.question.id], case.positions(), case.decision())
+                if case.question.kind == ERASED_KIND:
+                    judgement = rule.erase(judgement)
                 headline = judgement.verdicts[judgement.headline_id]
                 judgements[case.question.id] = rule.outdate(judgement, successor_id) if successor_id else judgement
                 if headline.counted and headline.status != Status.RETIRED:
@@ -132,7 +142,7 @@ class Docket:
             stances = stances.annotate(account_counts=F("author__account__counted"))
         for stance in sorted(stances, key=_age):
             # An import by the operator has no account, and counts.
-            stance.counted = stance.space_id != COMMONS_ID or stance.account_counts is not False
+            stance.counted = stance.space_id != COMMONS_ID or vars(stance)["account_counts"] is not False
             self.cases[stance.question_id].stances.append(stance)
         # After a merge one question can have several. A person's ruling outranks the voices' own, then the newest.
         resolutions = Resolution.objects.filter(id__among=decided) if decided else []

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from deliberation.models import Claim, Deliberation, Question
+from deliberation.models import ERASED_KIND, ERASED_TEXT, Claim, Deliberation, Question
 from deliberation.rule import Status
 from testgraph.kernel.context import Read, Write
+from testgraph.kernel.errors import Code, Refusal
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,25 @@ class QuestionKind(ABC):
         raise NotImplementedError
 
 
-KINDS: dict[str, QuestionKind] = {}
+class Erased(QuestionKind):
+    """What is left of a claim after erasure: an id, alone in its question, that others' stances can point at."""
+
+    name = ERASED_KIND
+
+    def place(self, claims: Sequence[Claim]) -> list[Place]:
+        return [Place(claim.id, claim.id) for claim in claims]
+
+    def word(self, read: Read, claims: Sequence[Claim]) -> list[Wording]:
+        return [Wording("A claim that was erased", ERASED_TEXT) for _ in claims]
+
+    def apply(self, write: Write, claims: Sequence[Claim]) -> None:
+        """It has no tables."""
+
+    def check_support(self, write: Write, claim: Claim) -> None:
+        raise Refusal(Code.CONFLICT, "This claim was erased. Make your own instead.")
+
+
+KINDS: dict[str, QuestionKind] = {ERASED_KIND: Erased()}
 
 
 def register(*kinds: QuestionKind) -> None:

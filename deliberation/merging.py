@@ -65,7 +65,7 @@ class MergeKind(QuestionKind):
 
     def apply(self, write: Write, claims: Sequence[Claim]) -> None:
         write.reach_dependent_spaces()
-        things, merges = self._cluster({id for claim in claims for id in (claim.topic, claim.target)})
+        things, merges = self.cluster({id for claim in claims for id in (claim.topic, claim.target)})
         roots = self.roots(things, merges)
         changed = [thing for thing in things if thing.canonical_id != roots[thing.id]]
         touched = {id for thing in changed for id in (thing.canonical_id, roots[thing.id])}
@@ -98,7 +98,7 @@ class MergeKind(QuestionKind):
                 members[keeper] |= members.pop(absorbed)
         return root
 
-    def _cluster(self, ids: set[str]) -> tuple[list[Mergeable], list[Claim]]:
+    def cluster(self, ids: set[str]) -> tuple[list[Mergeable], list[Claim]]:
         merges: dict[str, Claim] = {}
         frontier = set(ids)
         while frontier:

@@ -7,6 +7,7 @@ from testgraph.kernel.models import InSpace, Record
 
 STATUSES = [(status.value, status.value) for status in Status]
 OUTCOMES = [(outcome.value, outcome.value.replace("_", " ")) for outcome in Outcome]
+ERASED_KIND, ERASED_TEXT = "erased", "[erased]"
 
 
 class Question(InSpace):

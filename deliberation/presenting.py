@@ -57,6 +57,7 @@ class QuestionView(Output):
     valid_from: str | None = None
     deliberation_id: str | None = None
     needs_review: str | None = None
+    version: str | None = None  # what a person's ruling is tied to
 
 
 def word(read: Read, claims: Sequence[Claim]) -> dict[str, Wording]:
@@ -96,6 +97,8 @@ def present(read: Read, cases: Iterable[Case], *, most_answers: int = MAX_ANSWER
             deliberation_id=deliberations.get(question.id),
             needs_review=_review_note(case),
         )
+        if question.space_id in read.principal.rules_in:
+            views[question.id].version = case.version
     return views
 
 

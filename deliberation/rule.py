@@ -131,6 +131,11 @@ def outdate(judgement: Judgement, successor_id: str) -> Judgement:
     return Judgement(Status.RETIRED, judgement.headline_id, verdicts)
 
 
+def erase(judgement: Judgement) -> Judgement:
+    erased = Verdict(Status.RETIRED, "It was erased.", True, "withdrawn")
+    return Judgement(Status.RETIRED, judgement.headline_id, dict.fromkeys(judgement.verdicts, erased))
+
+
 class _Hearing:
     def __init__(self, answers: Sequence[Answer], positions: Sequence[Position], decision: Decision | None) -> None:
         self.answers = {answer.id: answer for answer in answers}

@@ -118,6 +118,10 @@ def regroup(write: Write, claims: Sequence[Claim]) -> None:
     settle(write, Docket(series), moved=moved)
 
 
+def open_missing_deliberations(write: Write, question_ids: Iterable[str]) -> None:
+    _open_and_close(write, [Case(q) for q in Question.objects.filter(id__among=question_ids) if q.is_open])
+
+
 def close(write: Write, deliberations: Iterable[Deliberation], ending: str) -> None:
     deliberations = list(deliberations)
     for deliberation in deliberations:

@@ -108,7 +108,7 @@ def deliberation_story(read: Read, deliberation: Deliberation, as_of: datetime |
         "addressed_to": opening.addressed_to or None if opening else None,
         "acceptance_criteria": thread.criteria,
         "outcomes": [Outcome.TEXT],
-        "version": thread.version,
+        "version": thread.version if deliberation.space_id in read.principal.rules_in else None,
     }
     if case and case.claims:
         story["about_id"] = case.question.about

@@ -80,7 +80,7 @@ class Thread:
             [one.id for one in self.contributions],
             [side["claim_ids"] for side in self.sides],
             [[item["id"], item["revision"]] for items in evidence.values() for item in items],
-            case and version_of(case),
+            case and case.version,
         )
 
     def live_votes(self) -> dict[str, Contribution]:
@@ -110,7 +110,7 @@ class Thread:
             authors = {one.voice: one.author_id for one in self.contributions}
         space_id = self.deliberation.space_id
         able = Q(kind=Connection.Kind.AI, revoked_at=None, can_write=True, spaces=space_id)
-        in_person = Q(kind=Connection.Kind.PERSON)
+        in_person = Q(kind=Connection.Kind.PERSON, from_export=False)
         if space_id != COMMONS_ID:
             in_person &= Q(account__memberships__space_id=space_id)
         answering = Connection.objects.filter(able | in_person, account__is_active=True).select_related("account")
@@ -179,11 +179,3 @@ class Thread:
 
     def _cited_by(self, proposal: Contribution) -> list[str]:
         return list(Citation.objects.filter(holder_id=proposal.id, lost=False).values_list("cited_id", flat=True))
-
-
-def version_of(case: Case) -> str:
-    return digest(
-        [[claim.id, claim.status] for claim in case.claims],
-        [stance.id for stance in case.live_stances],
-        case.resolution and case.resolution.id,
-    )

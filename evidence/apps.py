@@ -17,7 +17,7 @@ class EvidenceConfig(AppConfig):
         kinds.register(CLASSIFICATION, FACT, RELATION, SUBJECT_MERGE)
         CITABLE.update(
             exp=(Experience, lambda experience: None if experience.deleted else experience.current.text),
-            asm=(Assessment, lambda assessment: None if assessment.experience.deleted else assessment.text),
+            asm=(Assessment, lambda assessment: None if assessment.experience.deleted else assessment.text or None),
             ctb=(Contribution, lambda contribution: contribution.text),
             rcp=(LedgerEntry, lambda entry: ""),
         )

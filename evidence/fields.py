@@ -1,8 +1,9 @@
 """Registering fields, and seeing which are in use. They are here because both touch the facts."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max
 from pydantic import Field
 
 from deliberation.models import Claim
@@ -64,7 +65,9 @@ def register_field(write: Write, args: FieldInput) -> FieldRegistered:
         replaces=args.replaces_version,
     )
     if write.records:
-        regroup_facts(write, FieldName.objects.filter(space_id=field.space_id, field_key=field.key))
+        regroup_facts(
+            write, FieldName.objects.filter(space_id=field.space_id, field_key=field.key).values_list("key", flat=True)
+        )
     aliases = fields.describe_field(field)["aliases"]
     return FieldRegistered(field_id=field.id, name=field.name, version=field.version, many=field.many, aliases=aliases)
 
@@ -81,7 +84,9 @@ def list_fields(read: Read, args: FieldsInput) -> FieldList:
             about__in=typed.filter(toward__among=[row[0] for row in sql.select(subtree, [ids])]).values("about")
         )
     else:
-        used = dict.fromkeys(FieldVersion.objects.visible_to(read.principal).values_list("key", flat=True), 0)
+        used = dict.fromkeys(
+            FieldName.objects.visible_to(read.principal).exclude(text="").values_list("field_key", flat=True), 0
+        )
     used |= dict(facts.values_list("question__predicate").annotate(Count("about", distinct=True)))
 
     offset = read_cursor(args.cursor, 0)
@@ -108,9 +113,9 @@ def list_fields(read: Read, args: FieldsInput) -> FieldList:
     return FieldList(items=items, next_cursor=write_cursor(end) if end < len(used) else None)
 
 
-def regroup_facts(write: Write, names: QuerySet[FieldName]) -> None:
+def regroup_facts(write: Write, keys: Iterable[str]) -> None:
     """These names now mean something else: an alias joins two questions, and `many` splits one."""
-    if keys := list(names.values_list("key", flat=True)):
+    if keys := list(keys):
         write.reach_dependent_spaces()
         facts = Claim.objects.filter(kind=FACT_KIND, predicate__among=keys).select_related("question")
         regroup(write, list(facts if write.space.is_commons else facts.filter(space_id=write.space.id)))

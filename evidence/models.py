@@ -58,7 +58,7 @@ class Experience(Record):
     source_ref = models.CharField(max_length=300, blank=True, help_text="Its row in the source")
     source_model = models.CharField(max_length=300)
 
-    current = models.ForeignKey("Revision", models.PROTECT, related_name="+", db_index=False)
+    current = models.ForeignKey("Revision", models.PROTECT, related_name="+")
     subject = models.ForeignKey(Subject, models.PROTECT, related_name="experiences", db_index=False)
     deleted = models.BooleanField(default=False)
     fingerprint = KeyField(db_index=True, help_text="Tells a repeat from a new experience")

@@ -43,11 +43,14 @@ def subject_profile(read: Read, named: Subject, as_of: datetime | None, offsets:
     subject = members[named.canonical_id]
     until = {"created_at__lte": as_of} if as_of else {}
     names = SubjectName.objects.visible_to(read.principal).filter(named_id__among=members, **until).order_by("id")
+    names = names.exclude(text="")
     identifiers = Identifier.objects.visible_to(read.principal).filter(subject_id__among=members, **until)
+    identifiers = identifiers.exclude(value="")
     claims = Claim.objects.visible_to(read.principal).filter(**until)
 
     def views(found: Any, offset: int = 0, most_answers: int = 6) -> list[QuestionView]:
-        ids = list(found.values_list("question_id", flat=True).distinct().order_by("question_id")[offset:][: PAGE + 1])
+        standing_first = found.annotate(ended=Q(question__status=Status.RETIRED)).order_by("ended", "question_id")
+        ids = list(standing_first.values_list("question_id", flat=True).distinct()[offset:][: PAGE + 1])
         cases = [case for case in Docket.of(ids) if case.question.id in ids]
         presented = present(read, rewind(cases, as_of) if as_of else cases, most_answers=most_answers)
         return [presented[id] for id in ids if id in presented]
@@ -167,4 +170,4 @@ def _reports(read: Read, subject: Subject, as_of: datetime | None, offset: int) 
 def _briefly(view: QuestionView) -> Profile:
     """A yes-or-no question has one answer, so the two are shown as one."""
     answer = view.answers[0].model_dump(exclude_none=True, exclude={"supporters", "why"})
-    return answer | view.model_dump(exclude_none=True, include={"space", "deliberation_id", "needs_review"})
+    return answer | view.model_dump(exclude_none=True, include={"space", "deliberation_id", "needs_review", "version"})

@@ -110,7 +110,8 @@ def revise(write: Write, experience: Experience, *, reason: str = "", **changes:
     experiences_changed(write, [experience.id])
     subjects_changed(write, [before.subject_id, after.subject_id])
     if after.deleted != before.deleted:
-        mark_lost(write, [experience.id, *experience.assessments.values_list("id", flat=True)], lost=after.deleted)
+        assessments = experience.assessments.exclude(text="").values_list("id", flat=True)
+        mark_lost(write, [experience.id, *assessments], lost=after.deleted)
     return True
 
 

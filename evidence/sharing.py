@@ -125,7 +125,8 @@ def end_share(write: Write, args: ShareDecision) -> Shared:
     share = _own_share(write, args.id)
     if share.copy_id and not share.ended:
         there = write.also_in(share.to_space_id)
-        revise(there, Experience.objects.get(id=share.copy_id), reason="Taken back", deleted=True)
+        if revise(there, copy := Experience.objects.get(id=share.copy_id), reason="Taken back", deleted=True):
+            update_copies(there, copy)
     share.ended = True
     sql.update([share], ["ended"])
     return _shared(share)
@@ -141,7 +142,7 @@ def update_copies(write: Write, original: Experience) -> None:
             continue
         there = write.also_in(share.to_space_id)
         copy = Experience.objects.get(id=share.copy_id)
-        if copy.current.taken_down:
+        if copy.current.taken_down or not copy.current.text:
             continue
         before = original.revisions.get(number=said.number - 1)
         changes = {
@@ -151,7 +152,8 @@ def update_copies(write: Write, original: Experience) -> None:
         }
         if said.subject_id != before.subject_id:
             changes["subject_id"] = find_or_create_subjects(there, [_mention(_subject_of(original))])[0][0].id
-        revise(there, copy, **changes)
+        if revise(there, copy, **changes):
+            update_copies(there, copy)
 
 
 def _target(write: Write, name_or_id: str) -> SpaceRef:

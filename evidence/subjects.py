@@ -73,7 +73,7 @@ class Directory:
         self.identifiers: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         if wanted:
             known = [k for found in (*self.by_name.values(), *self.by_identifier.values()) for k in found]
-            canonical = {one.canonical_id for one in (*known, *self.by_id.values())}
+            canonical = {one.canonical_id for one in (*known, *map(as_known, self.by_id.values()))}
             held = Identifier.objects.filter(subject__canonical_id__among=canonical)
             held = held.filter(space_id__within={*self.space_ids, COMMONS_ID})
             for canonical_id, scheme, key in held.values_list("subject__canonical_id", "scheme", "key"):

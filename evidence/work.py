@@ -77,7 +77,7 @@ def list_work(read: Read, args: WorkInput) -> WorkList:
         else sorted(principal.spaces, key=lambda id: (id != principal.default_space_id, id == COMMONS_ID, id))
     )
     queues = [(space_id, *queue) for space_id in spaces for queue in _queues(read, space_id)]
-    start, before = read_cursor(args.cursor, [0, ""])
+    start, before = read_cursor(args.cursor, list[Any]([0, ""]))
     picked: list[tuple[int, str, Question]] = []
     for index, (space_id, why, questions) in list(enumerate(queues))[start:]:
         if index == start and before:

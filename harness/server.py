@@ -89,7 +89,9 @@ class Server:
         return self.log_path.read_text()
 
     def worker_ids(self):
-        return [int(pid) for pid in Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()]
+        return [
+            int(pid) for pid in Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
+        ]
 
     def stop(self):
         self.process.terminate()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Annotated, Any
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from pydantic import Field, StringConstraints
 
 from accounts.authors import authors_of
@@ -20,7 +20,7 @@ from taxonomy.lookup import (
     preferred,
     split_path,
 )
-from taxonomy.models import ROOT, SubjectType, TypeEdge
+from taxonomy.models import IS_LISTED, ROOT, SubjectType, TypeEdge
 from testgraph.kernel.context import Read
 from testgraph.kernel.limits import MAX_BATCH
 from testgraph.kernel.operation import operation
@@ -136,7 +136,7 @@ def list_child_subject_types(read: Read, args: ChildrenInput) -> TypePage:
 def vocabulary_index(read: Read, args: IndexInput) -> TypePage:
     """Every type with its parents, paged. Costly on a large vocabulary: prefer resolve_subject_type."""
     after = read_cursor(args.cursor, "")
-    types = _visible_types(read).filter(id__gt=after, canonical_id=F("id"))
+    types = _visible_types(read).filter(IS_LISTED, id__gt=after)
     rows = list(types.order_by("id").values_list("id", "name")[: args.limit + 1])
     items = _items(read, rows[: args.limit])
     parents: dict[str, dict[str, str]] = defaultdict(dict)
@@ -208,7 +208,7 @@ def _items(read: Read, rows: list[Any]) -> list[TypeItem]:
 
 def _paths_to(lineage: Lineage, type_id: str) -> list[list[str]]:
     """Top down, the primary path first. Several parents multiply the paths, so only the first few are built."""
-    paths, stack = [], [[type_id]]
+    paths, stack = list[list[str]](), [[type_id]]
     while stack and len(paths) < MAX_PATHS:
         path = stack.pop()
         if parents := list(lineage.parents[path[0]])[:MAX_PATHS]:

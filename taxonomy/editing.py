@@ -83,7 +83,7 @@ def resolve_subject_hierarchy(write: Write, args: HierarchyInput) -> Hierarchy:
     kept = args.description not in ("", leaf.description)
     alike = grown.look_alikes(write)
     return Hierarchy(
-        **describe(write, [leaf.id])[0],  # type: ignore[arg-type]
+        **describe(write, [leaf.id])[0],
         created=created_types(grown),
         look_alikes=alike,
         note="The type keeps the description that its author gave it; yours was not stored." if kept else None,
@@ -121,7 +121,7 @@ def set_type_relationship(write: Write, args: TypeRelationshipInput) -> TypeRela
         source=described[0],
         relation=relation,
         target=described[1],
-        **{name: line.get(name) for name in ("claim_id", "status", "why", "deliberation_id")},  # type: ignore[arg-type]
+        **{name: line.get(name) for name in ("claim_id", "status", "why", "deliberation_id")},
         created=created_types(target) + created_types(source),
         look_alikes=alike,
         next=advice(taken) or (_WAITING if waiting else LOOK_ALIKE_ADVICE if alike else None),

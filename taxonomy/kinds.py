@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q
 
 from deliberation.kinds import Place, QuestionKind, Wording
 from deliberation.merging import MergeKind, canonical_ids, names_of
 from deliberation.models import Claim, Mergeable
 from deliberation.settling import resettle
 from taxonomy.graph import Lineage, subtree_sql
-from taxonomy.models import StaleTree, SubjectType, TypeEdge
+from taxonomy.models import IS_LISTED, StaleTree, SubjectType, TypeEdge
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
@@ -48,9 +48,11 @@ class TypeEdgeKind(QuestionKind):
             return
         write.reach_dependent_spaces()
         old = TypeEdge.objects.filter(claim_id__among=[claim.id for claim in claims])
-        children = {*old.values_list("child_id", flat=True), *(claim.about for claim in claims)}
-        old.delete()
-
+        removed = list(old.values_list("child_id", "parent_id"))
+        if removed:
+            old.delete()
+            claims += _dormant_above({parent for _, parent in removed}, {claim.id for claim in claims})
+        children = {*(child for child, _ in removed), *(claim.about for claim in claims)}
         # An edge can come to hold with nobody at hand to refuse, as when its author is trusted. It then lies dormant
         # if it would make a cycle. So does a private edge whose child was merged into the commons.
         homes = dict(SubjectType.objects.filter(id__among=children).values_list("id", "space_id"))
@@ -82,6 +84,15 @@ class TypeMergeKind(MergeKind):
         graph_changed(write, canonical_ids)
 
 
+def _dormant_above(type_ids: set[str], leave_out: set[str]) -> list[Claim]:
+    """Edges that were kept out for closing a cycle through these types, and so may now fit."""
+    lineage = Lineage(type_ids)
+    above = type_ids.union(*map(lineage.ancestors, type_ids))
+    holding = Claim.objects.filter(about__among=above, kind=TypeEdgeKind.name, predicate=IS_A, holds=True)
+    dormant = holding.exclude(Exists(TypeEdge.objects.filter(claim=OuterRef("id")))).order_by("id")
+    return [claim for claim in dormant if claim.id not in leave_out]
+
+
 def edge_place(child: str, relation: str, parent: str) -> Place:
     return Place(child, parent, relation, parent)
 
@@ -98,7 +109,7 @@ def mark_tree_stale(write: Write) -> None:
 
 
 def is_top() -> Q:
-    return Q(canonical_id=F("id")) & ~Q(Exists(TypeEdge.objects.filter(child_id=OuterRef("id"))))
+    return IS_LISTED & ~Q(Exists(TypeEdge.objects.filter(child_id=OuterRef("id"))))
 
 
 def graph_changed(write: Write, type_ids: Iterable[str]) -> None:

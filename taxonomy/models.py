@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from mptt.models import MPTTModel, TreeForeignKey
 
 from deliberation.models import Claim, Mergeable
@@ -8,6 +8,7 @@ from testgraph.kernel.models import InSpace, Record
 from testgraph.textindex.names import NameRecord
 
 ROOT = "."
+IS_LISTED = Q(canonical_id=F("id"), sort_key__gt="")  # a type that is neither merged into another nor erased
 
 
 class SubjectType(Mergeable):

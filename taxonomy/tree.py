@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
-from taxonomy.models import ROOT, StaleTree, SubjectType, TreeNode, TypeEdge
+from taxonomy.models import IS_LISTED, ROOT, StaleTree, SubjectType, TreeNode, TypeEdge
 from testgraph.kernel import sql
 from testgraph.kernel.locks import lock_all_spaces, lock_space, write_transaction
 from testgraph.kernel.principal import COMMONS_ID, Principal
@@ -39,7 +39,7 @@ def rebuild() -> None:
 def numbered_rows() -> Iterator[Row]:
     primary = dict(TypeEdge.objects.order_by("-claim_id").values_list("child_id", "parent_id"))
     children = defaultdict(list)
-    types = SubjectType.objects.filter(canonical_id=F("id")).order_by("sort_key", "id")
+    types = SubjectType.objects.filter(IS_LISTED).order_by("sort_key", "id")
     for node in types.values_list("id", "name", "space_id"):
         children[primary.get(node[0], ROOT)].append(node)
 

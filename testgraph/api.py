@@ -103,7 +103,8 @@ def view_for(operation: Operation, *, route_name: str = "", id_argument: str = "
     methods: dict[str, Any] = (
         {"get": get} if route_name else {"post": post} if operation.writes else {"get": get, "post": post}
     )
-    return type(operation.name, (OperationView,), {"operation": operation, **methods}).as_view()
+    view: Any = type(operation.name, (OperationView,), {"operation": operation, **methods})
+    return view.as_view()
 
 
 urlpatterns: list[URLPattern] = [

@@ -16,6 +16,7 @@ from accounts.models import Attempt, Invitation, LoginLink, OAuthConsent
 from accounts.oauth.views import APPROVED
 from testgraph.kernel.locks import write_transaction
 from testgraph.kernel.models import Call
+from testgraph.web.uploads import forget_old_uploads
 
 logger = logging.getLogger(__name__)
 EVERY = timedelta(hours=1)
@@ -56,7 +57,7 @@ def prune() -> dict[str, int]:
             description=APPROVED
         ),
     }
-    return {name: _delete_in_batches(rows) for name, rows in stale.items()}
+    return {name: _delete_in_batches(rows) for name, rows in stale.items()} | {"uploads": forget_old_uploads()}
 
 
 def _delete_in_batches(rows: QuerySet[Any]) -> int:

@@ -3,7 +3,21 @@ from django.conf import settings
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from testgraph.web import account, google, health, shares, signing_in, teams
+from testgraph.console.site import site
+from testgraph.web import (
+    account,
+    actions,
+    browsing,
+    cases,
+    data,
+    google,
+    health,
+    records,
+    shares,
+    signing_in,
+    teams,
+    uploads,
+)
 
 urlpatterns = [
     path("health/live", health.live),
@@ -33,7 +47,20 @@ urlpatterns = [
     path("account/teams/<id>/copy", teams.copy, name="copy_to_team"),
     path("account/join", teams.join, name="join"),
     path("account/join/<secret>", teams.open_invitation),
+    path("account/import", uploads.upload),
+    path("account/export/<space_id>/<form>", data.download, name="export"),
+    path("account/erase", data.erase),
+    path("development/reset", data.reset),
     path("shares/<id>", shares.share, name="share"),
+    path("", browsing.home),
+    path("search", browsing.search_page),
+    path("types", browsing.types),
+    path("write", actions.write),
+    path("review", cases.queue),
+    path("actions/<name>", actions.act),
+    *records.urlpatterns,
+    *cases.urlpatterns,
+    path("admin/", site.urls),
 ]
 if settings.HAS_GOOGLE:
     urlpatterns += [

@@ -13,6 +13,6 @@ os.environ.update(dict.fromkeys(_unset, ""), TESTGRAPH_HOME=_home)
 from testgraph.settings import *  # noqa: E402, F403
 from testgraph.settings import DATABASES  # noqa: E402
 
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+if "sqlite" in str(DATABASES["default"]["ENGINE"]):
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}  # a file, as in production
 WHITENOISE_AUTOREFRESH = True  # or each test client would scan the static files

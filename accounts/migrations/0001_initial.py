@@ -262,7 +262,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="connection",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("kind", "person")), fields=("account",), name="one_person_each"
+                condition=models.Q(("from_export", False), ("kind", "person")),
+                fields=("account",),
+                name="one_person_each",
             ),
         ),
         migrations.AddConstraint(

@@ -76,7 +76,7 @@ class ConsentView(OAuthLibMixin, View):
         self, request: Any, client: Any, scopes: list[str], credentials: dict[str, Any], page: dict[str, Any]
     ) -> HttpResponse:
         account, posted = request.user, request.POST if request.method == "POST" else None
-        earlier = account.connections.filter(kind=Connection.Kind.AI).prefetch_related("spaces").order_by("-created_at")
+        earlier = account.ais.prefetch_related("spaces").order_by("-created_at")
         initial = {"label": client.name or "My AI", "access": "write" if "write" in scopes else "read"}
         form = ConnectionForm(account, posted, initial=initial)
         if "write" not in scopes:

@@ -83,7 +83,7 @@ def _review(write: Write, space_id: str, changed: set[str]) -> list[Deliberation
         for public in _open_on([COMMONS_ID], affected):
             conflicts.pop(_ends(public), None)
 
-    standing, ended = [], []
+    standing, ended = list[Deliberation](), list[Deliberation]()
     for deliberation in _open_on([space_id], affected):
         still = deliberation.contradiction and deliberation.contradiction.holds
         (standing if still and conflicts.pop(_ends(deliberation), None) else ended).append(deliberation)

@@ -124,7 +124,7 @@ def check_plan(read: Read, args: PlanInput) -> Plan:
     totals = {name: len(entries) for name, (_, _, entries) in sections.items()}
     more = any(offset < total for offset, total in zip(offsets, totals.values(), strict=True))
     return Plan(
-        **shown,  # type: ignore[arg-type]
+        **shown,
         totals=totals,
         next_cursor=write_cursor(offsets) if more else None,
         stopped_early=STOPPED.get(needed.stopped or caused.stopped or dependents.stopped or ""),
@@ -187,7 +187,7 @@ def _conflicts(graph: Graph, needed: Walk, off: set[str]) -> list[dict[str, Any]
     ]
     links = contradicting(graph, needed.reached)
     held, active = holding(graph, {id for link in links for id in (link.source, link.target)}, off)
-    by_kind = defaultdict(list)
+    by_kind: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for link in links:
         ours, other = (link.source, link.target) if link.source in needed.reached else (link.target, link.source)
         if other in needed.reached:

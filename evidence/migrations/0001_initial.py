@@ -144,7 +144,7 @@ class Migration(migrations.Migration):
             model_name="experience",
             name="current",
             field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="evidence.revision"
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="evidence.revision"
             ),
         ),
         migrations.CreateModel(

@@ -91,6 +91,8 @@ def wanted_rows(experience_ids: Iterable[str], subject_ids: Iterable[str]) -> li
         about = {"subject_id": subject_id, "account_id": account_id or "", "rating": rating or 0}
         rows.append(SearchRow(id=id, space_id=space_id, is_card=False, listed=True, terms=terms, **when, **about))
     for subject_id, home, account_id, created_at, has_experiences in _select(_SUBJECTS, subject_ids):
+        if not any(text for _, sort, _, text in parts[subject_id] if sort == "name"):  # it was erased
+            continue
         with_more = {space for space, sort, _, _ in parts[subject_id] if sort == "fact" or space != home}
         for space_id in sorted(with_more | (set() if has_experiences else {home})):
             facts = [text for space, sort, _, text in parts[subject_id] if sort == "fact" and space == space_id]

@@ -51,7 +51,7 @@ def search(read: Read, args: SearchInput) -> SearchResults:
     hits = fit(hits_for(read, row_ids[offset:][: args.limit], set(terms), filters))
     end = offset + len(hits)
     return SearchResults(
-        results=list({hit.id: hit for hit in hits}.values()),
+        results=_without_repeats(hits),
         next_cursor=write_cursor(end) if end < len(row_ids) else None,
         next=_guidance(hits, more=end < len(row_ids)),
     )
@@ -93,6 +93,12 @@ def _sorted_rows(
         return list(islice((row for row in ordered.iterator() if ranking.score((space_id, row[-1]))), wanted))
 
     return [row[-2] for row in islice(merge(*map(first_in, spaces), reverse=descending), wanted)]
+
+
+def _without_repeats(hits: list[Hit]) -> list[Hit]:
+    """A subject that matched by its name alone says nothing that a hit on one of its experiences does not."""
+    told_of = {hit.subject_id for hit in hits if hit.kind == "experience"}
+    return list({hit.id: hit for hit in hits if hit.id not in told_of or hit.snippet != hit.title}.values())
 
 
 def _at(places: list[Place]) -> Q:

@@ -55,11 +55,12 @@ class Source:
                 raise
             raise bad_file(f"--encoding {self.encoding} is not a text encoding that Python knows.") from None
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, limit: int = MAX_LINE) -> Iterator[str]:
         with self.text() as text:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
-                if len(line) > MAX_LINE:
-                    raise Refusal(Code.LIMIT_EXCEEDED, f"Line {number} of {self.name} is over the limit of 1 MB.")
+            for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
+                if len(line) > limit:
+                    message = f"Line {number} of {self.name} is over the limit of {limit >> 20} MB."
+                    raise Refusal(Code.LIMIT_EXCEEDED, message)
                 if number == 1 and "\0" in line[:4]:  # UTF-16 without its mark is valid UTF-8
                     raise UnicodeError
                 yield line.removeprefix("\ufeff") if number == 1 else line
@@ -83,8 +84,8 @@ class Source:
         except (ValueError, RecursionError) as error:
             raise bad_file(f"{self.name} is not valid JSON: {error}.") from None
 
-    def json_lines(self) -> Iterator[tuple[int, dict[str, Any]] | Skipped]:
-        for number, line in enumerate(self.lines(), 1):
+    def json_lines(self, limit: int = MAX_LINE) -> Iterator[tuple[int, dict[str, Any]] | Skipped]:
+        for number, line in enumerate(self.lines(limit), 1):
             if line.strip():
                 try:
                     record = json.loads(line)

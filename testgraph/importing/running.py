@@ -86,6 +86,9 @@ class Importer(ABC, Generic[T]):
     def committed(self) -> None:
         """The last batch applied is now stored."""
 
+    def finish(self) -> None:
+        """Every batch is stored."""
+
 
 class Seen:
     """A set of keys in a temporary file, so that memory does not grow with the input."""
@@ -126,6 +129,8 @@ def run_import(
                 progress(done, total)
     if pending:
         _store(importer, voice, pending, tally, dry_run)
+    if not dry_run:
+        importer.finish()
     progress(total, total)
     return tally
 

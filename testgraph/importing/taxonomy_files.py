@@ -1,7 +1,7 @@
 """Taxonomy files of three kinds, read into one outline."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
@@ -85,7 +85,7 @@ def read_outline(sources: list[Source], language: str) -> Outline:
     return outline
 
 
-def _table(source: Source, columns: dict[str, tuple[str, ...]]) -> Table | None:
+def _table(source: Source, columns: Mapping[str, tuple[str, ...]]) -> Table | None:
     source.first_characters()  # a wrong encoding is reported, not taken for another format
     try:
         return Table(source, columns)

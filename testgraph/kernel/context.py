@@ -49,7 +49,7 @@ class Write(Read):
     receipt_id: str = field(default_factory=lambda: new_id("rcp"))
     records: list[Record] = field(default_factory=list)
     contradictions: list[dict[str, Any]] = field(default_factory=list)
-    companions: list["Write"] = field(default_factory=list)
+    parts: dict[str, "Write"] = field(default_factory=dict)  # by space; shared by all parts of one write
     _jobs: dict[Job, set[Any]] = field(default_factory=dict)
 
     @classmethod
@@ -98,11 +98,11 @@ class Write(Read):
 
     def also_in(self, space_id: str) -> "Write":
         """The part of this write that follows into another space, with an entry in that space's ledger."""
-        for write in (self, *self.companions):
-            if write.space.id == space_id:
-                return write
-        self.companions.append(Write.begin(self.principal, space_id, self.source_model, self.shown))
-        return self.companions[-1]
+        self.parts.setdefault(self.space.id, self)
+        if space_id not in self.parts:
+            self.parts[space_id] = Write.begin(self.principal, space_id, self.source_model, self.shown)
+            self.parts[space_id].parts = self.parts
+        return self.parts[space_id]
 
     def reach_dependent_spaces(self) -> None:
         """Call before looking for what else rests on a changed thing: every space may rest on the commons."""

@@ -121,8 +121,10 @@ def _write(operation: Operation, call: Read, arguments: Reply, check_deployment:
 
 def _seal(write: Write, name: str) -> LedgerEntry:
     write.catch_up()
-    for companion in write.companions:
-        _seal(companion, name)
+    for part in write.parts.values():
+        part.catch_up()
+        if part is not write and part.records:
+            ledger.append(part, name)
     return ledger.append(write, name)
 
 

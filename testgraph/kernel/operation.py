@@ -6,7 +6,8 @@ from typing import Any, Literal, get_type_hints
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.schema import Input, Output
 
-Audience = Literal["anyone", "person"]
+# "page" is a read that only the website needs; "person" also takes a browser login.
+Audience = Literal["anyone", "page", "person"]
 SpaceFinder = Callable[[Read, Any], str | None]
 
 

@@ -69,6 +69,10 @@ class Input(BaseModel):
         }
 
 
+class NoInput(Input):
+    pass
+
+
 class WriteInput(Input):
     source_model: Name = Field(description="You, as vendor/model")
     idempotency_key: Name | None = None

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from django.db import connections, models
 
 T = TypeVar("T")
+M = TypeVar("M", bound=models.Model)
 
 
 def among(values: Iterable[Any]) -> tuple[str, Any]:
@@ -78,6 +79,15 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
+
+
+def in_batches(rows: "models.QuerySet[M]", size: int = 500) -> Iterator[list[M]]:
+    """A query's rows in primary key order. No cursor stays open, so each batch may have its own transaction."""
+    rows = rows.order_by("pk")
+    batch = list(rows[:size])
+    while batch:
+        yield batch
+        batch = list(rows.filter(pk__gt=batch[-1].pk)[:size]) if len(batch) == size else []
 
 
 @cache

@@ -1,5 +1,9 @@
 import fcntl
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
@@ -41,3 +45,17 @@ def migrate_if_needed() -> None:
             select("SELECT set_config('statement_timeout', '0', false), pg_advisory_lock(0, 0)")
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
         connection.close()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file that becomes `path` once it is whole."""
+    if path.exists() and not path.is_file():
+        raise CommandError(f"{path} is not a regular file.")
+    if str(path.resolve()).startswith(str(Path(connection.settings_dict["NAME"]).resolve())) and path.exists():
+        raise CommandError(f"{path} is the database itself. Name another file.")
+    if not path.resolve().parent.is_dir():
+        raise CommandError(f"The folder {path.parent} does not exist.")
+    with TemporaryDirectory(dir=path.resolve().parent) as folder:
+        yield (draft := Path(folder) / "draft")
+        draft.replace(path.resolve())

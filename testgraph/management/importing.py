@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from rich.console import Console
 from rich.progress import Progress
 
-from accounts.models import Account, Membership
+from accounts.models import Account
 from accounts.people import account_for_operator, personal_space
 from accounts.principals import for_import
 from accounts.teams import create_team, find_shared_space
@@ -26,16 +26,21 @@ def add_space_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--space", metavar="NAME", help="commons, or a team's name or id")
 
 
+def existing_space(account: Account | None, name: str | None) -> Space | None:
+    if account and name in (None, "personal"):
+        return personal_space(account)
+    space = find_shared_space(name or "")
+    if account and space and space.id != COMMONS_ID and not account.memberships.filter(space=space).exists():
+        raise Refusal(Code.FORBIDDEN, "That person is not in that team.")
+    return space
+
+
 def chosen_space(user: str | None, name: str | None) -> tuple[Space, Account | None]:
     """Like `create_key`, it makes the account, and with both options the team, if need be."""
     account = account_for_operator(user) if user else None
-    if account and name in (None, "personal"):
-        return personal_space(account), account
-    space = find_shared_space(name or "") or (create_team(account, name) if account and name else None)
+    space = existing_space(account, name) or (create_team(account, name) if account and name else None)
     if space is None:
         raise Refusal(Code.FORBIDDEN, "There is no such team. Add --user NAME to create it with that owner.")
-    if account and space.id != COMMONS_ID and not Membership.objects.filter(account=account, space=space).exists():
-        raise Refusal(Code.FORBIDDEN, "That person is not in that team.")
     return space, account
 
 

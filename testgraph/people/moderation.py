@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from accounts.models import Connection
 from deliberation.models import Stance
+from deliberation.presenting import word
 from deliberation.settling import resettle
 from evidence.models import Experience
 from evidence.recording import revise
@@ -14,6 +15,7 @@ from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.models import LedgerDetail
 from testgraph.kernel.operation import operation
 from testgraph.kernel.schema import Id, Input, Output
+from testgraph.kernel.text import shorten
 from testgraph.models import Moderation, Report
 from testgraph.people.base import ActionInput, Done, require_ruler, space_of_record, the_commons, visible_record
 from testgraph.people.blanking import blank_for_moderator
@@ -33,7 +35,7 @@ class WithdrawalPreview(Output):
     experiences: int
     withdrawn_stances: int
     withdrawn_experiences: int
-    claim_ids: list[str]
+    claims: list[dict[str, str]]
 
 
 @operation("Report content", audience="person", space_of=the_commons)
@@ -77,8 +79,7 @@ def preview_withdrawal(read: Read, args: ConnectionInSpace) -> WithdrawalPreview
     live = _stances(space_id, connection).filter(live=True, muted=False).exclude(position="withdraw")
     others = Stance.objects.filter(question__in=live.values("question"), live=True, muted=False, position="agree")
     alone = live.filter(position="agree").exclude(claim__in=others.exclude(author=connection).values("claim"))
-    claim_ids = list(live.order_by("-id").values_list("claim_id", flat=True)[:20])
-    read.show(claim_ids)
+    latest = word(read, [stance.claim for stance in live.select_related("claim").order_by("-id")[:20]])
     return WithdrawalPreview(
         label=connection.label,
         stances=live.count(),
@@ -86,7 +87,7 @@ def preview_withdrawal(read: Read, args: ConnectionInSpace) -> WithdrawalPreview
         experiences=_experiences(space_id, connection).filter(deleted=False).count(),
         withdrawn_stances=_stances(space_id, connection).filter(muted=True, live=True).count(),
         withdrawn_experiences=_withdrawn(space_id, connection).count(),
-        claim_ids=claim_ids,
+        claims=[{"id": id, "text": shorten(f"{one.question} {one.answer}", 200)} for id, one in latest.items()],
     )
 
 
@@ -137,8 +138,8 @@ def _experiences(space_id: str, connection: Connection) -> QuerySet[Any]:
 
 
 def _withdrawn(space_id: str, connection: Connection) -> QuerySet[Any]:
-    receipts = Moderation.objects.filter(target_id=connection.id, action=Action.WITHDRAW_ALL).values("receipt_id")
-    return _experiences(space_id, connection).filter(current__receipt_id__in=receipts).exclude(current__text="")
+    moments = Moderation.objects.filter(target_id=connection.id, action=Action.WITHDRAW_ALL).values("created_at")
+    return _experiences(space_id, connection).filter(current__created_at__in=moments).exclude(current__text="")
 
 
 def _mute(write: Write, connection: Connection, *, muted: bool) -> None:

@@ -12,7 +12,7 @@ from deliberation.operations import Resolved, contribute, open_deliberation, res
 from deliberation.resolving import checked_choice, resolve
 from deliberation.rule import Outcome, Status
 from deliberation.stances import Assertion, assert_claims
-from deliberation.threads import Thread, version_of
+from deliberation.threads import Thread
 from evidence.claims import relation_assertion
 from evidence.kinds.classification import classification
 from evidence.kinds.facts import fact_assertions
@@ -169,7 +169,7 @@ def _type(write: Write, text: str) -> Found:
 def _unchanged_claim(write: Write, claim_id: str, version: str) -> Claim:
     require_ruler(write)
     claim = write.get(Claim, claim_id)
-    if version != version_of(Docket.of([claim.question_id]).cases[claim.question_id]):
+    if version != Docket.of([claim.question_id]).cases[claim.question_id].version:
         raise Refusal(Code.CONFLICT, CHANGED)
     return claim
 

@@ -62,5 +62,7 @@ def recount(write: Write, account: Account) -> bool:
     account.save(update_fields=["counted"])
     own = Stance.objects.filter(space_id=COMMONS_ID, voice=account.id, live=True)
     resettle(write, own.values_list("question_id", flat=True))
-    regroup_facts(write, FieldName.objects.filter(space_id=COMMONS_ID, author__account=account))
+    regroup_facts(
+        write, FieldName.objects.filter(space_id=COMMONS_ID, author__account=account).values_list("key", flat=True)
+    )
     return True

@@ -25,6 +25,7 @@ from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import PAGE_BUDGET, fit, read_cursor, size_of, write_cursor
 from testgraph.kernel.schema import Cursor, Id, Input, Instant, Output
 from testgraph.kernel.text import compact_json, count_of, shorten
+from testgraph.models import ImportedEntry
 from testgraph.reading.changes import record_lines
 
 TEXT_BUDGET = 20_000
@@ -199,6 +200,10 @@ def _field(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
 
 
 def _receipt(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    if earlier := ImportedEntry.objects.visible_to(read.principal).filter(id=args.id).first():
+        metadata = {name: earlier.content[name] for name in ("sequence", "at", "operation", "hash", "previous_hash")}
+        text = "A write on the server that this space was exported from."
+        return Document("receipt", f"Receipt {metadata['sequence']}", text, metadata | {"imported": True})
     entry = read.get(LedgerEntry, args.id)
     detail = entry.detail
     record_ids = [record_id for record_id, salt in detail.seals if salt]

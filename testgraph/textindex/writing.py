@@ -72,6 +72,18 @@ def unshelve(rows: Sequence[Indexed]) -> None:
         _save(shelf)
 
 
+def refile(model: type[Indexed], space_id: str, next_number: int) -> None:
+    """Make a missing shelf, with its postings, from the rows as they are numbered."""
+    shelf = Shelf(id=shelf_id(model, space_id), next_number=next_number, filed_below=next_number)
+    statement = f"SELECT number, terms FROM {model._meta.db_table} WHERE space_id = %s AND number >= %s AND number < %s"
+    for start in range(0, next_number, BLOCK_SIZE):
+        rows: list[Any] = sql.select(statement, [space_id, start, start + BLOCK_SIZE])
+        shelf.rows += len(rows)
+        shelf.total_length += sum(len(terms.split()) for _, terms in rows)
+        _store(shelf, pack(rows))
+    _save(shelf)
+
+
 def pack(rows: Iterable[tuple[int, str]]) -> Packed:
     values: dict[tuple[str, int], list[int]] = defaultdict(list)
     for number, text in rows:

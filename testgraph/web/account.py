@@ -20,8 +20,10 @@ from evidence.models import Share
 from testgraph.kernel.limits import MAX_NAME
 from testgraph.kernel.locks import write_transaction
 from testgraph.kernel.models import Call
+from testgraph.portability.downloads import FORMS
 from testgraph.web.base import next_url, principal_of
 from testgraph.web.signing_in import confirm_last_way_in, sign_in
+from testgraph.web.uploads import UploadForm
 
 
 def account(request: Any, form: ConnectionForm | None = None) -> HttpResponse:
@@ -31,7 +33,7 @@ def account(request: Any, form: ConnectionForm | None = None) -> HttpResponse:
         return render(request, "account/sign_in.html", {"next": next_url(request)})
     person = request.user
     last_call = Call.objects.filter(connection_id=OuterRef("id")).order_by("-at").values("at")[:1]
-    connections = _ais(request).annotate(last_used=Subquery(last_call)).select_related("default_space")
+    connections = request.user.ais.annotate(last_used=Subquery(last_call)).select_related("default_space")
     shares = Share.objects.visible_to(principal_of(request)).filter(experience__author__account=person, ended=False)
     page = {
         "connections": connections.prefetch_related("spaces").order_by("-created_at"),
@@ -39,6 +41,8 @@ def account(request: Any, form: ConnectionForm | None = None) -> HttpResponse:
         "sign_in_keys": person.keys.filter(connection=None, revoked_at=None).order_by("id"),
         "has_google": SocialAccount.objects.filter(user=person).exists(),
         "memberships": person.memberships.select_related("space").order_by("space__kind", "space__name"),
+        "export_formats": [(name, one.label) for name, one in FORMS.items()],
+        "import_form": UploadForm(person),
         "shares": shares.select_related("experience__subject").order_by("copy_id", "-id")[:20],
     }
     return render(request, "account/account.html", page, status=400 if form else 200)
@@ -58,7 +62,7 @@ def add_connection(request: Any) -> HttpResponse:
 
 @login_required
 def connection(request: Any, id: str) -> HttpResponse:
-    found = get_object_or_404(_ais(request), id=id)
+    found = get_object_or_404(request.user.ais, id=id)
     form = ConnectionForm(request.user, request.POST if request.method == "POST" else None, connection=found)
     if form.is_valid():
         form.save()
@@ -78,7 +82,7 @@ def connection(request: Any, id: str) -> HttpResponse:
 @require_POST
 def rotate_key(request: Any, id: str) -> HttpResponse:
     """The connection, with its stances and what it has seen, outlives its credentials."""
-    found = get_object_or_404(_ais(request), id=id)
+    found = get_object_or_404(request.user.ais, id=id)
     with write_transaction():
         revoke_credentials(found)
         Connection.objects.filter(id=found.id).update(revoked_at=None)
@@ -89,7 +93,7 @@ def rotate_key(request: Any, id: str) -> HttpResponse:
 @login_required
 @require_POST
 def revoke(request: Any, id: str) -> HttpResponse:
-    found = get_object_or_404(_ais(request), id=id)
+    found = get_object_or_404(request.user.ais, id=id)
     revoke_connection(found)
     messages.success(request, f"{found} is disconnected. What it wrote stays, under its name.")
     return redirect("/account")
@@ -98,7 +102,7 @@ def revoke(request: Any, id: str) -> HttpResponse:
 @login_required
 @require_POST
 def revoke_consent(request: Any, id: str, consent_id: int) -> HttpResponse:
-    found = get_object_or_404(_ais(request), id=id)
+    found = get_object_or_404(request.user.ais, id=id)
     end_family(get_object_or_404(found.consents.exclude(token_family=None), id=consent_id).token_family)
     messages.success(request, "That app is signed out.")
     return redirect("connection", id)
@@ -138,7 +142,3 @@ def rename(request: Any) -> HttpResponse:
     request.user.name = request.POST.get("name", "").strip()[:MAX_NAME]
     request.user.save(update_fields=["name"])
     return redirect("/account")
-
-
-def _ais(request: Any) -> Any:
-    return request.user.connections.filter(kind=Connection.Kind.AI)

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpResponse
+from django.template.response import TemplateResponse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from accounts.principals import for_person
@@ -42,6 +43,15 @@ def commons_page(view: View) -> View:
         return redirect_to_login(request.get_full_path())
 
     return guarded
+
+
+def frame_prefix(request: Any) -> str:
+    """Record pages are served both on the site and inside the admin, and their links stay where they are."""
+    return "/admin" if request.path.startswith("/admin/") else ""
+
+
+def page(request: Any, template: str, **context: Any) -> TemplateResponse:
+    return TemplateResponse(request, template, {"frame": "base.html", "prefix": frame_prefix(request), **context})
 
 
 def next_url(request: Any, default: str = "/account") -> str:

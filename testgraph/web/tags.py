@@ -7,6 +7,7 @@ from django.utils.html import format_html
 
 from testgraph.kernel.links import path_of
 from testgraph.kernel.text import compact_json
+from testgraph.reading.fetch import READERS
 
 register = template.Library()
 register.filter("path", path_of)
@@ -45,6 +46,22 @@ def words(name: str) -> str:
 @register.filter
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else compact_json(value)
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """`mapping.items` in a template would find a user's own key named "items" first."""
+    return list(mapping.items())
+
+
+@register.filter
+def has_page(record_id: str) -> bool:
+    return record_id[:3] in READERS
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
 
 
 @register.simple_tag

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts import teams
-from accounts.models import Connection, Membership
+from accounts.models import Membership
 from evidence.models import Subject
 from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.limits import MAX_NAME
@@ -74,7 +74,7 @@ def open_invitation(request: Any, secret: str) -> HttpResponse:
 def join(request: Any) -> HttpResponse:
     if (invitation := teams.live_invitation(request.session.get("invitation", ""))) is None:
         raise not_found("invitation", "It has expired or been used. Ask for a new link.")
-    connections = request.user.connections.filter(kind=Connection.Kind.AI, revoked_at=None)
+    connections = request.user.ais.filter(revoked_at=None)
     if request.method != "POST":
         return render(request, "account/join.html", {"invitation": invitation, "connections": connections})
     chosen = connections.filter(id__in=request.POST.getlist("connections"))

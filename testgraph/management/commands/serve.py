@@ -11,6 +11,7 @@ from django.db import connection
 
 from accounts.keys import issue_login_link
 from accounts.people import account_for_operator
+from testgraph.demo import fill
 from testgraph.environment import CHECKOUT
 from testgraph.management import base
 
@@ -46,8 +47,6 @@ class Command(base.Command):
         operator.is_staff = operator.is_superuser = True
         operator.save(update_fields=["is_staff", "is_superuser"])
         if options["demo"]:
-            from testgraph.demo import fill
-
             self.stderr.write(fill(operator), style_func=str)
         self._announce(local, issue_login_link(operator))
         connection.close()

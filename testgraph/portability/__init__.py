@@ -1,0 +1,1 @@
+"""Taking a space out, and bringing it into another server."""
