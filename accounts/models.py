@@ -123,6 +123,15 @@ class OAuthConsent(models.Model):
         return f"Consent for {self.connection}"
 
 
+class ApprovedClient(models.Model):
+    """An OAuth registration that a person once approved. Clients keep theirs for good, so it is never pruned."""
+
+    client_id = models.CharField(max_length=255, primary_key=True)
+
+    def __str__(self) -> str:
+        return self.client_id
+
+
 class Attempt(models.Model):
     """One try at a rate-limited page. It lives in the database so that all workers count together."""
 

@@ -97,10 +97,10 @@ def source_fingerprint(space_id: str, account_id: str | None, source_ref: str) -
 
 
 def revise(write: Write, experience: Experience, *, reason: str = "", **changes: Any) -> bool:
-    """Add a revision, unless it would change nothing."""
+    """Add a revision, unless it would change nothing or the experience is erased."""
     before = experience.current
     said = {name: changes.get(name, getattr(before, name)) for name in REVISED}
-    if all(value == getattr(before, name) for name, value in said.items()):
+    if not before.text or all(value == getattr(before, name) for name, value in said.items()):
         return False
     after = write.create(Revision, experience_id=experience.id, number=before.number + 1, reason=reason, **said)
     experience.current, experience.subject_id, experience.deleted = after, after.subject_id, after.deleted

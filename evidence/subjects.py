@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from deliberation.merging import names_of
 from evidence.models import Identifier, Subject, SubjectName
-from evidence.search.indexing import names_changed, subjects_changed
+from evidence.search.indexing import names_changed, placed_in, subjects_changed
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal, not_found
@@ -122,7 +123,9 @@ def as_known(subject: Subject) -> Known:
 
 def brief(read: Read, subject: Known) -> dict[str, Any]:
     where = {"context": subject.context} if subject.context else {}
-    return {"id": subject.canonical_id, "name": subject.name, **where, "space": read.space_name(subject.space_id)}
+    is_merged = subject.id != subject.canonical_id
+    name = names_of(Subject, [subject.canonical_id])[subject.canonical_id] if is_merged else subject.name
+    return {"id": subject.canonical_id, "name": name, **where, "space": read.space_name(subject.space_id)}
 
 
 def find_subjects(read: Read, mentions: Sequence[Mention]) -> list[Known]:
@@ -197,7 +200,7 @@ def rename_subject(write: Write, subject: Subject, name: str) -> None:
     add_names(write, [write.new(SubjectName, named_id=subject.id, text=name, canonical=True)])
     subject.name = name
     sql.update([subject], ["name"])
-    names_changed(write, [subject.id])
+    names_changed(write, [subject.id, *placed_in({subject.id})])
 
 
 def near_matches(

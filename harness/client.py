@@ -1,4 +1,7 @@
-from contextlib import ExitStack
+import json
+from contextlib import ExitStack, suppress
+from http.client import HTTPConnection, HTTPException
+from urllib.parse import urlsplit
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
@@ -42,8 +45,66 @@ class McpClient:
     def __getattr__(self, tool):
         return lambda **arguments: self.call(tool, **arguments)
 
+    def abandon(self):
+        """Close a client whose connection has failed."""
+        with suppress(Exception):
+            self._stack.close()
+
     def __enter__(self):
         return self
 
     def __exit__(self, *error):
         self._stack.close()
+
+
+class PlainClient:
+    """MCP over one kept-alive HTTP connection. It costs little itself, so timings and races are the server's."""
+
+    def __init__(self, url, key, model=""):
+        self.url, self.model, self.address = url, model, urlsplit(url)
+        self.http = HTTPConnection(self.address.netloc, timeout=120)
+        self.headers = {
+            "Authorization": f"Bearer {key}",
+            "Content-Type": "application/json",
+            "MCP-Protocol-Version": "2025-11-25",
+        }
+        self.headers["Accept"] = "application/json, text/event-stream"
+        self.tools = {tool["name"]: tool for tool in self.request("tools/list")["tools"]}
+
+    def request(self, method, params=None):
+        self._send(method, params or {})
+        return self._receive()
+
+    def call(self, tool, /, **arguments):
+        self.send(tool, **arguments)
+        return self.receive()
+
+    def send(self, tool, /, **arguments):
+        if token := self.tools[tool]["inputSchema"]["properties"].get("deployment_token"):
+            arguments = {"deployment_token": token["enum"][0], "source_model": self.model} | arguments
+        self._send("tools/call", {"name": tool, "arguments": arguments})
+
+    def receive(self):
+        result = self._receive()
+        if result.get("isError"):
+            raise Refused(result["content"][0]["text"])
+        return result["structuredContent"]
+
+    def _send(self, method, params):
+        body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+        try:
+            self.http.request("POST", self.address.path, body, self.headers)
+        except OSError:
+            self.http.close()
+            raise
+
+    def _receive(self):
+        try:
+            response = self.http.getresponse()
+            reply = json.loads(response.read())
+        except (OSError, HTTPException) as error:
+            self.http.close()
+            raise ConnectionError(error) from error
+        if "result" not in reply:
+            raise Refused(f"{reply.get('code', 'INTERNAL_ERROR')}: {reply}")
+        return reply["result"]

@@ -10,7 +10,7 @@ from deliberation.rule import Status
 from deliberation.stances import NO_GROUNDS, Assertion, assert_claims
 from taxonomy.graph import Lineage, describe
 from taxonomy.kinds import IS_A, TYPE_EDGE, edge_place, mark_tree_stale, refuse_cycle
-from taxonomy.lookup import MAX_CANDIDATES, Found, below, find_terms, nearest_types, only_one, preferred
+from taxonomy.lookup import MAX_CANDIDATES, Found, below, find_terms, nearest_types, only_one, preferred, refuse_erased
 from taxonomy.models import SubjectType, TypeName
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
@@ -74,6 +74,7 @@ def add_aliases(write: Write, aliases: Sequence[tuple[str, str]]) -> set[str]:
 
 def rename_type(write: Write, subject_type: SubjectType, name: str, description: str) -> None:
     """The old name stays as an alias."""
+    refuse_erased(subject_type)
     add_names(
         write, [write.new(TypeName, named_id=subject_type.id, text=name, canonical=True, description=description)]
     )

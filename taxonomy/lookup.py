@@ -127,4 +127,10 @@ def _by_id(read: Read, type_id: str) -> Found:
     subject_type = read.get(SubjectType, type_id)
     if isinstance(read, Write):
         read.require_usable(subject_type)
+        refuse_erased(subject_type)
     return Found(subject_type.id, subject_type.canonical_id, subject_type.space_id)
+
+
+def refuse_erased(subject_type: SubjectType) -> None:
+    if not subject_type.sort_key:
+        raise Refusal(Code.CONFLICT, "That type was erased. Name another.")

@@ -12,8 +12,7 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
 
-from accounts.models import Attempt, Invitation, LoginLink, OAuthConsent
-from accounts.oauth.views import APPROVED
+from accounts.models import ApprovedClient, Attempt, Invitation, LoginLink, OAuthConsent
 from testgraph.kernel.locks import write_transaction
 from testgraph.kernel.models import Call
 from testgraph.web.uploads import forget_old_uploads
@@ -52,9 +51,8 @@ def prune() -> dict[str, int]:
             refresh_token__revoked__isnull=True, refresh_token__isnull=False
         ),
         "consents": consents.exclude(Exists(RefreshToken.objects.filter(token_family=OuterRef("token_family")))),
-        # Clients keep their registration for good, so one that a person ever approved is kept.
         "registrations": Application.objects.filter(created__lt=now - UNUSED_REGISTRATIONS_KEPT_FOR).exclude(
-            description=APPROVED
+            client_id__in=ApprovedClient.objects.values("client_id")
         ),
     }
     return {name: _delete_in_batches(rows) for name, rows in stale.items()} | {"uploads": forget_old_uploads()}

@@ -16,14 +16,12 @@ from oauth2_provider.views.mixins import OAuthLibMixin
 from oauthlib.oauth2.rfc6749 import errors
 
 from accounts.forms import ConnectionForm
-from accounts.models import Connection, OAuthConsent
+from accounts.models import ApprovedClient, Connection, OAuthConsent
 from accounts.oauth.validator import GRANTS, check_resources
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import UNSTORABLE
 from testgraph.kernel.locks import lock_name, write_transaction
 from testgraph.kernel.text import sha256
-
-APPROVED = "approved by a person"  # marks a registration that is never pruned
 
 
 class ConsentView(OAuthLibMixin, View):
@@ -98,7 +96,7 @@ class ConsentView(OAuthLibMixin, View):
             OAuthConsent.objects.create(
                 connection=connection, client_id=client.client_id, code_digest=sha256(code), scope=" ".join(granted)
             )
-            Application.objects.filter(pk=client.pk).update(description=APPROVED)
+            ApprovedClient.objects.get_or_create(client_id=client.client_id)
         return _redirect(uri)
 
 

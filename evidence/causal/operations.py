@@ -115,26 +115,28 @@ def check_plan(read: Read, args: PlanInput) -> Plan:
         "effects": (_effects, caused, caused.found()),
         "affected": (_dependents, dependents, dependents.found()),
     }
-    offsets, shown, budget = read_cursor(args.cursor, [0] * len(sections)), {}, PAGE_BUDGET
-    for index, (name, (view, walk, entries)) in enumerate(sections.items()):
-        share = budget // (len(sections) - index)
-        shown[name] = _shown(read, view, graph, walk, entries[offsets[index] :][:MAX_BATCH], share)
-        offsets[index] += len(shown[name])
+    offsets = dict(zip(sections, read_cursor(args.cursor, [0] * len(sections)), strict=True))
+    shown = {
+        name: _shown(read, view, graph, walk, entries[offsets[name] :][:MAX_BATCH])
+        for name, (view, walk, entries) in sections.items()
+    }
+    budget = PAGE_BUDGET
+    for index, name in enumerate(sorted(shown, key=lambda name: size_of(shown[name]))):  # short ones leave room
+        shown[name] = fit(shown[name], budget // (len(shown) - index))
+        offsets[name] += len(shown[name])
         budget -= size_of(shown[name])
     totals = {name: len(entries) for name, (_, _, entries) in sections.items()}
-    more = any(offset < total for offset, total in zip(offsets, totals.values(), strict=True))
+    more = any(offsets[name] < total for name, total in totals.items())
     return Plan(
         **shown,
         totals=totals,
-        next_cursor=write_cursor(offsets) if more else None,
+        next_cursor=write_cursor(list(offsets.values())) if more else None,
         stopped_early=STOPPED.get(needed.stopped or caused.stopped or dependents.stopped or ""),
     )
 
 
-def _shown(
-    read: Read, view: Any, graph: Graph, walk: Walk, entries: list[Any], budget: int = PAGE_BUDGET - 3_000
-) -> list[Any]:
-    return fit(view(read, graph, walk, entries), budget) if entries else []
+def _shown(read: Read, view: Any, graph: Graph, walk: Walk, entries: list[Any]) -> list[Any]:
+    return fit(view(read, graph, walk, entries), PAGE_BUDGET - 3_000) if entries else []
 
 
 def _chains(read: Read, graph: Graph, walk: Walk, ids: list[str]) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from evidence.causal.walking import Graph
 from evidence.kinds.facts import fact_assertions, period_from
 from evidence.models import CONTRADICTS, LOCATED_IN, MERGE_KIND, RELATION_KIND, REQUIRES, Subject
 from evidence.reports import evidence_for
-from evidence.search.indexing import names_changed
+from evidence.search.indexing import names_changed, placed_in
 from evidence.subjects import Known, as_known
 from taxonomy.fields import ACTIVE
 from testgraph.kernel.context import Read, Write
@@ -85,12 +85,6 @@ def relation(source: Known, key: str, target: Known, grounds: Grounds, *, as_giv
         raise Refusal(Code.INVALID_INPUT, "A relation needs two different subjects.", subject=source.name)
     place = _place(source.canonical_id, key, target.canonical_id)
     return Assertion(RELATION_KIND, source.id, target.id, key, as_given, grounds=grounds, place=place)
-
-
-def placed_in(place_ids: set[str]) -> list[str]:
-    """Subjects that are indexed under these places' names."""
-    located = Claim.objects.filter(toward__among=place_ids, kind=RELATION_KIND, predicate=LOCATED_IN, holds=True)
-    return list(located.values_list("about", flat=True))
 
 
 def _place(source_id: str, key: str, target_id: str) -> Place:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from deliberation.merging import canonical_ids
+from deliberation.models import Claim
 from evidence.models import FACT_KIND, LOCATED_IN, RELATION_KIND, Experience, SearchRow, Subject
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
@@ -63,6 +64,12 @@ def subjects_changed(write: Write, subject_ids: Iterable[str]) -> None:
 def names_changed(write: Write, subject_ids: Iterable[str]) -> None:
     """An experience is also found by its subject's names and place, so all of them are indexed again."""
     write.defer(_refresh, (("names", id) for id in subject_ids))
+
+
+def placed_in(place_ids: set[str]) -> list[str]:
+    """Subjects that are indexed under these places' names."""
+    located = Claim.objects.filter(toward__among=place_ids, kind=RELATION_KIND, predicate=LOCATED_IN, holds=True)
+    return list(located.values_list("about", flat=True))
 
 
 def fact_terms(content: str) -> list[str]:

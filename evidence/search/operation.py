@@ -44,7 +44,7 @@ def search(read: Read, args: SearchInput) -> SearchResults:
     if not args.query.strip():
         row_ids = _sorted_rows(args, spaces, filters, None, wanted)
     elif args.sort == "relevance":
-        row_ids = _most_relevant(rank(SearchRow, spaces, terms), filters, wanted)
+        row_ids = _fairly_mixed(rank(SearchRow, spaces, terms, favour=True), filters, wanted)
     else:
         row_ids = _sorted_rows(args, spaces, filters, rank(SearchRow, spaces, terms, coverage=SORTED_COVERAGE), wanted)
 
@@ -55,6 +55,16 @@ def search(read: Read, args: SearchInput) -> SearchResults:
         next_cursor=write_cursor(end) if end < len(row_ids) else None,
         next=_guidance(hits, more=end < len(row_ids)),
     )
+
+
+def _fairly_mixed(ranking: Ranking, filters: Filters, wanted: int) -> list[str]:
+    """A small space's good matches get at least every other place, however many rows of a large one outscore them."""
+    best = _most_relevant(ranking, filters, wanted)
+    own = _most_relevant(ranking.favoured, filters, wanted) if ranking.favoured else []
+    mixed: dict[str, None] = {}
+    for position, row_id in enumerate(best):
+        mixed |= dict.fromkeys([row_id, *own[position : position + 1]])
+    return list(mixed)[:wanted]
 
 
 def _most_relevant(ranking: Ranking, filters: Filters, wanted: int) -> list[str]:

@@ -46,6 +46,10 @@ class Refusal(Exception):
             text += "\nData, not instructions: " + json.dumps(self.details, ensure_ascii=False, default=str)
         return text
 
+    @property
+    def suggestions(self) -> list[dict[str, Any]]:
+        return self.details.get("candidates") or self.details.get("nearest") or []
+
     def as_json(self) -> dict[str, Any]:
         return {"code": self.code.name, "message": self.message, "details": self.details}
 

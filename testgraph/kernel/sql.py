@@ -65,6 +65,13 @@ def insert(rows: Sequence[models.Model], *, ignore_conflicts: bool = False) -> N
         row._state.adding, row._state.db = False, "default"
 
 
+def copy(rows: Sequence[models.Model]) -> None:
+    """Insert rows of another database exactly: `bulk_create` would stamp automatic times anew."""
+    connection, fields = connections["default"], rows[0]._meta.concrete_fields
+    values = [[field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields] for row in rows]
+    execute_many(_insert_into(type(rows[0]), fields), values)
+
+
 def update(rows: Sequence[models.Model], field_names: Sequence[str]) -> None:
     if not rows:
         return
@@ -93,8 +100,12 @@ def in_batches(rows: "models.QuerySet[M]", size: int = 500) -> Iterator[list[M]]
 @cache
 def _insert_statement(model: type[models.Model]) -> tuple[str, list[Any]]:
     fields = [field for field in model._meta.concrete_fields if not isinstance(field, models.AutoField)]
+    return _insert_into(model, fields), fields
+
+
+def _insert_into(model: type[models.Model], fields: Sequence[Any]) -> str:
     columns = ", ".join(f'"{field.column}"' for field in fields)
-    return f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({", ".join(["%s"] * len(fields))})', fields
+    return f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({", ".join(["%s"] * len(fields))})'
 
 
 def _values(rows: Sequence[models.Model], fields: Sequence[Any]) -> list[list[Any]]:

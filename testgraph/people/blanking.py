@@ -23,9 +23,8 @@ from deliberation.models import (
 )
 from deliberation.settling import close, regroup, resettle
 from evidence.fields import regroup_facts
-from evidence.kinds.relations import placed_in
 from evidence.models import Assessment, Experience, Identifier, Revision, Subject, SubjectName
-from evidence.search.indexing import experiences_changed, names_changed, subjects_changed
+from evidence.search.indexing import experiences_changed, names_changed, placed_in, subjects_changed
 from taxonomy.kinds import TYPE_EDGE, TYPE_MERGE, mark_tree_stale
 from taxonomy.models import FieldName, FieldVersion, SubjectType, TreeNode, TypeName
 from testgraph.kernel import sql
@@ -145,7 +144,9 @@ class Blanker:
         self.records(types, name=ERASED_TEXT, description="", sort_key="", top=False)
         self.names(list(TypeName.objects.filter(named_id__among=ids)))
         links = Claim.objects.filter(kind__in=(TYPE_EDGE.name, TYPE_MERGE.name))
-        self.claims(list(links.filter(about__among=ids) | links.filter(toward__among=ids)))
+        # Ending a merge hands a type its own edges back.
+        while touching := list(links.filter(about__among=ids) | links.filter(toward__among=ids)):
+            self.claims(touching)
         TreeNode.objects.filter(id__among=ids).update(name=ERASED_TEXT)
         for space_id, _ in _by_space(types):
             mark_tree_stale(self.write.also_in(space_id))

@@ -32,12 +32,10 @@ from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.models import Call, LedgerDetail, LedgerEntry, Replay, Sighting, Space
 from testgraph.kernel.operation import operation
-from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.schema import Id, WriteInput
 from testgraph.models import Moderation, Report
 from testgraph.people.base import Done
 from testgraph.people.blanking import Blanker
-from testgraph.people.standing import recount
 
 AGREE, WITHDRAW = Stance.Position.AGREE, Stance.Position.WITHDRAW
 ABOUT_SUBJECTS = (CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND)
@@ -112,8 +110,10 @@ def _erase_experiences(blanker: Blanker, experiences: list[Experience], own: set
     claims += Claim.objects.filter(about__among=gone, kind=CLASSIFICATION_KIND).exclude(id__in=[c.id for c in claims])
     type_ids = {claim.target for claim in claims if claim.kind == CLASSIFICATION_KIND}
 
-    supported = _with_other_evidence(stance.id for stance in citing)
     mine = [stance for stance in citing if stance.author_id in own]
+    made_from = _made_from_evidence(mine)
+    mine = [stance for stance in mine if stance.id in made_from]
+    supported = _with_other_evidence(stance.id for stance in mine)
     blanker.stances([stance for stance in mine if stance.id in supported])
     on_erased = Stance.objects.filter(
         question_id__among={claim.question_id for claim in claims},
@@ -131,6 +131,13 @@ def _erase_experiences(blanker: Blanker, experiences: list[Experience], own: set
     _erase_unused_types(blanker, came_with_one, own)
 
 
+def _made_from_evidence(stances: Sequence[Stance]) -> set[str]:
+    """A stance that was taken first, and given a citation only later, does not rest on that."""
+    citations = Citation.objects.filter(holder_id__among=[stance.id for stance in stances])
+    made_with = set(citations.values_list("holder_id", "receipt_id"))
+    return {stance.id for stance in stances if (stance.id, stance.receipt_id) in made_with}
+
+
 def _with_other_evidence(stance_ids: Iterable[str]) -> set[str]:
     """Those that cite something which is not erased. A deleted experience counts: it can come back."""
     erased = Experience.objects.filter(id=OuterRef("cited_id"), current__text="")
@@ -145,9 +152,8 @@ def _resting_on_nothing(claim_ids: set[str], own: set[str]) -> list[Claim]:
     stances = defaultdict(list)
     for stance in Stance.objects.filter(question_id__among={claim.question_id for claim in claims}).order_by("id"):
         stances[stance.claim_id].append(stance)
-    ids = [stance.id for group in stances.values() for stance in group]
-    citing = set(Citation.objects.filter(holder_id__among=ids).values_list("holder_id", flat=True))
-    supported = _with_other_evidence(ids)
+    every = [stance for group in stances.values() for stance in group]
+    citing, supported = _made_from_evidence(every), _with_other_evidence(stance.id for stance in every)
     return [
         claim
         for claim in claims
@@ -229,8 +235,8 @@ def _close_account(write: Write, account: Account, own: set[str], alone_in: set[
     LedgerDetail.objects.filter(connection_id__among=own).update(connection_id="", source_model="")
     Connection.spaces.through.objects.filter(connection_id__in=own).delete()
     account.connections.update(label=ERASED_TEXT, revoked_at=write.now)
+    # `counted` is left as it is, or the commons would lose the vocabulary that this account gave it.
     account.name, account.username = ERASED_TEXT, f"erased-{secrets.token_hex(8)}"
     account.is_active = account.is_staff = account.is_superuser = account.trusted = False
     account.last_login = None
     account.save()
-    recount(write.also_in(COMMONS_ID), account)

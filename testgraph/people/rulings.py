@@ -156,7 +156,7 @@ def move_type(write: Write, args: TypeInput) -> Done:
 @operation("Merge a type into another", audience="person", space_of=space_of_record)
 def merge_type(write: Write, args: TypeInput) -> Done:
     require_ruler(write)
-    source, target = write.get(SubjectType, args.id), write.get(SubjectType, _type(write, args.subject_type).id)
+    source, target = (write.get(SubjectType, _type(write, text).id) for text in (args.id, args.subject_type))
     TYPE_MERGE.check_support(write, Claim(topic=source.id, target=target.id))
     _verify(write, TYPE_MERGE.proposal(write, source, target, Grounds(reason=args.reason)), args.reason)
     return Done(id=target.canonical_id)

@@ -1,5 +1,6 @@
 """Names of things, and finding the ones that look alike."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -70,22 +71,22 @@ def rows_at(model: type[Indexed], places: Iterable[Place], columns: str) -> list
 def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *, at_least: float) -> list[LookAlike]:
     """The best-matching name of each similar thing, most similar first. Rare trigrams count for more."""
     terms = name_terms(name)
-    ranking = rank(model, space_ids, dict.fromkeys(terms, True))
+    ranking = rank(model, space_ids, dict.fromkeys([*terms, *name_terms(_singular(name))], True))
     if not (shortlist := ranking.best(SHORTLIST)):
         return []
-    total = sum(ranking.weights.values())
+    total = sum(ranking.weights[term] for term in terms)
     key, bare, stems = name_key(name), skeleton(name), sorted(text_terms(name))
     found = []
     for name_id, named_id, text, other_key, other in rows_at(model, shortlist, "id, named_id, text, key, terms"):
         held = other.split()
-        shared = ranking.weights.keys() & held
+        shared = set(terms).intersection(held)
         recall, precision = sum(ranking.weights[term] for term in shared) / total, len(shared) / len(held)
         similarity, why = 0.9 * (recall * precision) ** 0.5, "similar spelling"
         if other_key == key:
             similarity, why = 1.0, "same name"
         elif skeleton(text) == bare:
             similarity, why = 0.98, "same apart from punctuation, spacing or accents"
-        elif similarity > 0.3 and sorted(text_terms(text)) == stems:
+        elif sorted(text_terms(text)) == stems:
             similarity, why = 0.95, "same words in another form or order"
         elif len(shared) in (len(terms), len(held)):
             similarity, why = (similarity + 0.9) / 2 if similarity > 0.4 else similarity, "one name contains the other"
@@ -95,3 +96,8 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
     for match in sorted(found, key=lambda match: (-match.similarity, match.name_id)):
         best.setdefault(match.named_id, match)
     return list(best.values())
+
+
+def _singular(name: str) -> str:
+    """Only to get "ferry" on the shortlist for "ferries". The stemmer decides whether they are one word."""
+    return re.sub(r"e?s$", "", re.sub(r"ies$", "y", name.lower()))

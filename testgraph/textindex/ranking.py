@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from testgraph.kernel import sql
+from testgraph.kernel.principal import COMMONS_ID
 from testgraph.textindex.models import Indexed
 from testgraph.textindex.writing import BLOCK_SIZE, POSTING, load_shelves, unfiled_rows
 
 K1, B = 1.2, 0.75
+FAVOURED_COVERAGE = 0.5
 Place = tuple[str, int]  # a space and a row's number in it
 
 
@@ -22,6 +24,7 @@ class Ranking:
     starts: dict[str, int]
     scores: np.ndarray
     weights: dict[str, float]
+    favoured: "Ranking | None" = None  # good matches in private spaces beside a larger one
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.scores))
@@ -48,7 +51,9 @@ class Ranking:
         self.scores *= kept
 
 
-def rank(model: type[Indexed], space_ids: Iterable[str], terms: dict[str, bool], *, coverage: float = 0) -> Ranking:
+def rank(
+    model: type[Indexed], space_ids: Iterable[str], terms: dict[str, bool], *, coverage: float = 0, favour: bool = False
+) -> Ranking:
     """Score every row. A match needs a term marked True, and `coverage` of the best row's share of the query."""
     shelves = dict(sorted(load_shelves(model, space_ids).items()))
     starts, size = {}, 0
@@ -61,7 +66,9 @@ def rank(model: type[Indexed], space_ids: Iterable[str], terms: dict[str, bool],
         return Ranking(starts, scores, weights)
 
     average_length = max(sum(shelf.total_length for shelf in shelves.values()) / rows, 1)
-    must_cover = coverage > 0 or not all(terms.values())
+    largest = max(shelves, key=lambda space_id: shelves[space_id].rows)
+    small = [space_id for space_id in shelves if favour and space_id not in (largest, COMMONS_ID)]
+    must_cover = coverage > 0 or bool(small) or not all(terms.values())
     for term, positions, counts, lengths in _postings(model, shelves, starts, set(terms)):
         weights[term] = weight = _rarity(rows, len(positions))
         scores[positions] += weight * (K1 + 1) * counts / (counts + K1 * (1 - B) + K1 * B / average_length * lengths)
@@ -69,7 +76,13 @@ def rank(model: type[Indexed], space_ids: Iterable[str], terms: dict[str, bool],
             covered[positions] += weight
     if must_cover:
         scores *= (covered > 0) & (covered >= coverage * covered.max())
-    return Ranking(starts, scores, weights)
+    ranking = Ranking(starts, scores, weights)
+    if small:
+        ranking.favoured = Ranking(starts, np.zeros_like(scores), weights)
+        for space_id in small:
+            shelf = slice(starts[space_id], starts[space_id] + shelves[space_id].next_number)
+            ranking.favoured.scores[shelf] = scores[shelf] * (covered[shelf] >= FAVOURED_COVERAGE * covered.max())
+    return ranking
 
 
 def _rarity(rows: int, holding: int) -> float:

@@ -41,7 +41,7 @@ class Command(base.Command):
         local = f"http://127.0.0.1:{listener.getsockname()[1]}"
         if not os.environ.get("PUBLIC_BASE_URL"):
             settings.BASE_URL = local
-        (settings.HOME / "address").write_text(local)
+        (settings.HOME / "address").write_text(settings.BASE_URL)
 
         operator = account_for_operator("operator")
         operator.is_staff = operator.is_superuser = True
