@@ -1,5 +1,5 @@
 import json
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
@@ -44,11 +44,6 @@ class McpClient:
 
     def __getattr__(self, tool):
         return lambda **arguments: self.call(tool, **arguments)
-
-    def abandon(self):
-        """Close a client whose connection has failed."""
-        with suppress(Exception):
-            self._stack.close()
 
     def __enter__(self):
         return self

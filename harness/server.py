@@ -14,6 +14,7 @@ import httpx2
 import psycopg
 
 ROOT = Path(__file__).resolve().parent.parent
+NODE_PROGRAMS = ROOT / "harness" / "node_modules" / ".bin"
 SETTINGS = (
     *("PUBLIC_BASE_URL", "SECRET_KEY", "GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET"),
     *("ALLOW_SIGNUP", "ENABLE_DEVELOPMENT_RESET", "DATABASE_URL"),
@@ -26,14 +27,14 @@ def free_port():
 
 
 @contextmanager
-def scratch_database(url):
+def scratch_database(url, template=""):
     """A new database on the PostgreSQL server that `url` names, or "" (SQLite) if it names none."""
     if not url.startswith("postgres"):
         yield ""
         return
     name = f"testgraph_scratch_{uuid.uuid4().hex[:12]}"
     with psycopg.connect(url, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {urlsplit(template).path[1:] or 'template0'}")
     try:
         yield urlsplit(url)._replace(path=f"/{name}").geturl()
     finally:
@@ -48,7 +49,7 @@ class Installation:
         self.home = Path(home)
         self.program = program or [sys.executable, str(ROOT / "manage.py")]
         own = {"TESTGRAPH_HOME": str(home), "DATABASE_URL": database_url, "RATE_LIMIT": "0"}
-        own["DJANGO_SETTINGS_MODULE"] = "testgraph.settings"
+        own |= {"DJANGO_SETTINGS_MODULE": "testgraph.settings", "PYTHONDONTWRITEBYTECODE": ""}
         self.environment = os.environ | dict.fromkeys(SETTINGS, "") | own | environment
 
     def run(self, *arguments, check=True, **options):

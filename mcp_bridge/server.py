@@ -2,8 +2,10 @@
 
 import asyncio
 import contextvars
+import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,9 +14,11 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from pydantic_core import from_json
 from starlette.datastructures import Headers
+from starlette.requests import Request
 from starlette.responses import JSONResponse
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from accounts.principals import for_bearer
 from mcp_bridge.tools import TOKEN, ToolTable
@@ -22,7 +26,7 @@ from testgraph import VERSION
 from testgraph.kernel.calllog import check_rate
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.executor import execute
-from testgraph.kernel.limits import MAX_REQUEST_BYTES
+from testgraph.kernel.limits import MAX_REQUEST_BYTES, check_storable, too_deep
 from testgraph.kernel.operation import Operation
 from testgraph.kernel.principal import Principal
 from testgraph.kernel.storage import with_retries
@@ -64,8 +68,17 @@ class McpDoor:
             principal = await self._in_thread(partial(with_retries, partial(_admit, token.strip())))
         except Refusal as refusal:
             await _http_refusal(refusal, had_token=bool(token))(scope, receive, send)
+            return
+        body = await Request(scope, receive).body()
+        unread = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        if explained := _unparsable(body):
+            await explained(scope, receive, send)
         else:
-            await self.transport.handle_request({**scope, "principal": principal}, receive, send)
+            await self.transport.handle_request({**scope, "principal": principal}, replay, send)
 
     async def list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=await self._in_thread(partial(with_retries, self.table.tools)))
@@ -91,6 +104,25 @@ def _admit(token: str) -> Principal:
     principal = for_bearer(token)
     check_rate(principal)
     return principal
+
+
+def _unparsable(body: bytes) -> JSONResponse | None:
+    """To half a surrogate pair or deep nesting the SDK says only "Parse error". Name the argument instead."""
+    with suppress(ValueError):
+        from_json(body)
+        return None
+    try:
+        message = json.loads(body)
+        check_storable(message["params"]["arguments"])
+    except RecursionError:
+        return _http_refusal(too_deep(), had_token=True)
+    except Refusal as refusal:
+        result = {"resultType": "complete", "isError": True, "content": [{"type": "text", "text": str(refusal)}]}
+        with suppress(ValueError, RecursionError):  # the id may be as bad
+            return JSONResponse({"jsonrpc": "2.0", "id": message.get("id"), "result": result})
+    except (ValueError, LookupError, TypeError):
+        pass
+    return None
 
 
 def _http_refusal(refusal: Refusal, *, had_token: bool) -> JSONResponse:

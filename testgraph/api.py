@@ -67,6 +67,11 @@ class OperationView(APIView):
         return Response(exc.as_json(), exc.code.http_status, headers=headers)
 
 
+def without_final_slashes(endpoints: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    """A route answers with or without one; the OpenAPI document gives the plain form."""
+    return [(address.removesuffix("/"), *rest) for address, *rest in endpoints]
+
+
 def view_for(operation: Operation, *, route_name: str = "", id_argument: str = "") -> Any:
     """With `route_name` it is a further GET route, whose `{id}` fills `id_argument`."""
     described: dict[str, Any] = {
@@ -111,10 +116,11 @@ urlpatterns: list[URLPattern] = [
     *(re_path(rf"^{operation.name}/?$", view_for(operation)) for operation in OPERATIONS),
     path("subject-types/roots", view_for(list_root_subject_types, route_name="type_roots")),
     path(
-        "subject-types/<id>/children",
+        "subject-types/<str:id>/children",
         view_for(list_child_subject_types, route_name="type_children", id_argument="parent"),
     ),
     path(
-        "subject-types/<id>/path", view_for(get_subject_type_path, route_name="type_path", id_argument="subject_type")
+        "subject-types/<str:id>/path",
+        view_for(get_subject_type_path, route_name="type_path", id_argument="subject_type"),
     ),
 ]

@@ -1,6 +1,7 @@
 """One ASGI application: `/mcp-v2` goes to the MCP SDK and everything else to Django."""
 
 import asyncio
+import gc
 import logging
 import os
 import secrets
@@ -124,3 +125,4 @@ async def call_with_whole_body(app: ASGIApp, scope: Scope, receive: Receive, sen
 
 
 application = Application()
+gc.freeze()  # what is loaded by now lives for good, and need not be scanned during a call

@@ -1,5 +1,6 @@
 """Everything that differs between installations comes from the environment; docs/settings.md lists it."""
 
+import gc
 from urllib.parse import urlsplit
 
 import environ
@@ -7,6 +8,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 from testgraph import VERSION
 from testgraph.environment import CHECKOUT, LOOPBACK_NAMES, PACKAGE, prepare_home, stored_secret
+
+gc.set_threshold(50_000)  # by default, collecting takes a fifth of a start or an import
 
 HOME = prepare_home()
 env = environ.Env()
@@ -143,6 +146,7 @@ SECURE_HSTS_SECONDS = 31_536_000 if IS_HTTPS else 0
 SILENCED_SYSTEM_CHECKS = [
     "security.W005",  # HSTS for subdomains, and preloading, are for the owner of the domain to decide
     "security.W021",
+    "oauth2_provider.W008",  # native apps return to http on loopback; registration refuses it anywhere else
     "security.W008",  # the proxy redirects to HTTPS; the health routes must answer plain HTTP on loopback
 ]
 
@@ -209,6 +213,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "deepLinking": True},
     "SERVE_INCLUDE_SCHEMA": False,
+    "PREPROCESSING_HOOKS": ["testgraph.api.without_final_slashes"],
     "POSTPROCESSING_HOOKS": [],
 }
 

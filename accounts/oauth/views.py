@@ -105,7 +105,9 @@ class TokenView(toolkit.TokenView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.POST.get("grant_type") not in GRANTS:
             return JsonResponse({"error": "unsupported_grant_type"}, status=400)
-        return _guarded(request, request.POST.get("code", ""), super().post)
+        response = _guarded(request, request.POST.get("code", ""), super().post)
+        response["Content-Type"] = "application/json"  # the toolkit leaves it off some errors
+        return response
 
 
 @method_decorator(csrf_exempt, name="dispatch")

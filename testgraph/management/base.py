@@ -43,7 +43,9 @@ def migrate_if_needed() -> None:
             return
         if connection.vendor == "postgresql":  # other hosts may be starting too; closing the connection frees it
             select("SELECT set_config('statement_timeout', '0', false), pg_advisory_lock(0, 0)")
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        # Each of the toolkit's many migrations rebuilds every model that exists by then, so it goes first.
+        for apps in (["oauth2_provider"], []) if not executor.loader.applied_migrations else ([],):
+            call_command("migrate", *apps, verbosity=0, interactive=False, skip_checks=True)
         connection.close()
 
 

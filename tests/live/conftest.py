@@ -1,7 +1,8 @@
 """Real servers in their own processes, on the same kind of database as the other tests."""
 
 import os
-from contextlib import ExitStack
+import shutil
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -11,22 +12,34 @@ from harness.server import Installation, scratch_database
 from tests.conftest import program
 
 
-def installed(tmp_path_factory):
-    with scratch_database(os.environ.get("DATABASE_URL", "")) as url:
-        installation = Installation(tmp_path_factory.mktemp("live") / "home", url)
-        yield installation
-        if installation.home.exists():
-            assert installation.run("verify").stdout.startswith("OK")
+@pytest.fixture(scope="session")
+def install(tmp_path_factory):
+    """Makes new installations from one migrated copy, since migrating takes seconds."""
+    server_url = os.environ.get("DATABASE_URL", "")
+    with scratch_database(server_url) as template_url:
+        template = Installation(tmp_path_factory.mktemp("template") / "home", template_url)
+        template.run("prune")
+
+        @contextmanager
+        def install():
+            with scratch_database(server_url, template_url) as url:
+                yield Installation(shutil.copytree(template.home, tmp_path_factory.mktemp("live") / "home"), url)
+
+        yield install
 
 
 @pytest.fixture
-def installation(tmp_path_factory):
-    yield from installed(tmp_path_factory)
+def installation(install):
+    with install() as made:
+        yield made
+        assert made.run("verify").stdout.startswith("OK")
 
 
 @pytest.fixture(scope="module")
-def shared_installation(tmp_path_factory):
-    yield from installed(tmp_path_factory)
+def shared_installation(install):
+    with install() as made:
+        yield made
+        assert made.run("verify").stdout.startswith("OK")
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +77,13 @@ def page(chromium):
     """Fails the test on any script error, policy violation, dialog or request that did not load."""
     page, troubles = chromium.new_page(), []
     page.set_default_timeout(20_000)
-    page.on(
-        "console",
-        lambda message: message.type == "error" and "status of 4" not in message.text and troubles.append(message.text),
-    )
+
+    def note(message):
+        # The SDK's own callback page asks for an icon after its listener has closed.
+        if message.type == "error" and "status of 4" not in message.text and "favicon" not in message.location["url"]:
+            troubles.append(message.text)
+
+    page.on("console", note)
     page.on("pageerror", troubles.append)
     page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
     yield page

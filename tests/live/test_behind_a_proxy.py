@@ -14,7 +14,8 @@ from tests.conftest import program
 NGINX = """
 daemon off; master_process off; pid {0}/pid; error_log {0}/errors; events {{}}
 http {{
-  access_log off; client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0}; uwsgi_temp_path {0}; scgi_temp_path {0};
+  access_log off; client_body_temp_path {0}; proxy_temp_path {0};
+  fastcgi_temp_path {0}; uwsgi_temp_path {0}; scgi_temp_path {0};
   server {{
     listen 127.0.0.1:{1} ssl; ssl_certificate {0}/cert.pem; ssl_certificate_key {0}/key.pem;
     location / {{
@@ -30,7 +31,8 @@ def test_the_site_and_mcp_work_behind_nginx_with_tls(installation, tmp_path, mon
     port, resolve = free_port(), socket.getaddrinfo
     public = f"https://graph.test:{port}"
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest, **more: resolve("127.0.0.1", *rest, **more))
-    certificate = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=graph.test -addext subjectAltName=DNS:graph.test"
+    certificate = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=graph.test"
+    certificate += " -addext subjectAltName=DNS:graph.test"
     subprocess.run([program("openssl"), *certificate.split()], cwd=tmp_path, check=True, capture_output=True)
     with installation.serve("--public-url", public) as server:
         (tmp_path / "nginx.conf").write_text(NGINX.format(tmp_path, port, server.url))

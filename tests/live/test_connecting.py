@@ -81,10 +81,8 @@ def test_the_sdk_client_connects_writes_refreshes_and_is_revoked(server, page, w
         page.goto(f"{server.url}/account")
         page.click("[aria-label='Revoke Test app']")
         page.wait_for_selector("text=is disconnected")
-        with pytest.raises(Exception, match=r"sign in again|TaskGroup|closed"):
+        with pytest.raises(Exception, match="open_url failed with PermissionError"):
             ai.search()
-        stack.pop_all()
-        ai.abandon()
 
 
 def test_a_standalone_account_links_google_and_an_identity_belongs_to_one_account(server, page, google):
@@ -95,12 +93,12 @@ def test_a_standalone_account_links_google_and_an_identity_belongs_to_one_accoun
     page.fill("[name=text]", "My words.")
     page.click("button:text-is('Save')")
     page.goto(f"{server.url}/account")
-    page.click("text=Link Google")
+    page.click("button:text-is('Link Google')")
     page.wait_for_selector("text=Google is linked.")
     sign_out(page, server)
     new_account(page, server)
     page.goto(f"{server.url}/account")
-    page.click("text=Link Google")
+    page.click("button:text-is('Link Google')")
     page.wait_for_selector("text=already linked to another account")
     sign_out(page, server)
     page.goto(f"{server.url}/account")

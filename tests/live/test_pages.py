@@ -7,6 +7,8 @@ import pytest
 from harness.client import McpClient
 from tests.cast import CLAUDE, GPT
 
+UNLABELLED = """[...document.querySelectorAll('input:not([type=hidden], [type=submit]), select, textarea')]
+    .filter(one => !one.labels.length && !one.ariaLabel).map(one => one.outerHTML)"""
 MARKUP = """<img src=x onerror=alert(1)></textarea></title><script>alert(2)</script>"'{{7*7}}"""
 
 
@@ -75,11 +77,12 @@ def test_the_graph_has_the_tables_content_and_its_nodes_open(server, page):
     page.goto(f"{server.url}/search?q=config.py")
     page.click("h3 a")
     page.wait_for_selector("#graph canvas")
-    drawn = page.evaluate(
-        "graph.edges().map(e => [e.source().data('label'), e.data('label'), e.target().data('label'), e.style('line-style')])"
-    )
+    drawn = page.evaluate("""graph.edges().map(edge =>
+        [edge.source().data('label'), edge.data('label'), edge.target().data('label'), edge.style('line-style')])""")
     assert len(drawn) == page.locator("#links tbody tr").count() == 5
     assert ["stale database parameters", "causes\ndisputed", "failing connection test", "dotted"] in drawn
+    page.locator("#graph").scroll_into_view_if_needed()
+    page.wait_for_timeout(500)
     page.locator("#graph").click(position=page.evaluate("graph.nodes('[label=\"updated .env\"]').renderedPosition()"))
     page.wait_for_selector("h1:has-text('updated .env')")
 
@@ -90,12 +93,7 @@ def test_every_page_fits_a_phone_and_labels_its_fields_and_the_demo_shows_each_s
     statuses = set()
     for url, _ in crawl(page, server, "/search?q=andorinha", "/search?q=lantern", "/", "/admin/", each_kind=3):
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, url
-        assert (
-            page.evaluate(
-                "[...document.querySelectorAll('input:not([type=hidden], [type=submit]), select, textarea')].filter(one => !one.labels.length).length"
-            )
-            == 0
-        ), url
+        assert page.evaluate(UNLABELLED) == [], url
         statuses |= set(
             page.evaluate("[...document.querySelectorAll('.card .status, .row .status')].map(one => one.classList[1])")
         )
@@ -145,6 +143,6 @@ def test_markup_in_every_text_field_shows_as_text(server, page):
 
 def test_the_api_pages_need_no_other_host(server, page):
     page.goto(f"{server.url}/docs")
-    page.click("text=/api/v2/save_experience")
+    page.click("[data-path='/api/v2/save_experience']")
     page.wait_for_selector("text=Try it out")
     assert page.locator(".opblock").count() > 30

@@ -162,7 +162,7 @@ def test_a_backup_of_a_running_server_restores(installation, tmp_path):
             assert [hit["title"] for hit in same.search()["results"]] == ["Kept"]
 
 
-def test_a_whole_server_and_a_single_space_move_from_sqlite(installation, tmp_path):
+def test_a_whole_server_and_a_single_space_move_from_sqlite(installation, install, tmp_path):
     old = Installation(tmp_path / "old" / "home")
     key = old.key("operator", "A")
     with old.serve("--demo") as server, McpClient(server.mcp_url, key, GPT) as ai:
@@ -182,8 +182,7 @@ def test_a_whole_server_and_a_single_space_move_from_sqlite(installation, tmp_pa
             token,
         )
         assert ai.classify_subject(subject="Tram 28", subject_type="bus")["status"] == "disputed"
-    with scratch_database(installation.environment["DATABASE_URL"]) as url:
-        other = Installation(tmp_path / "other" / "home", url)
+    with install() as other:
         other.run("import_space", tmp_path / "space.jsonl", "--user", "moved")
         with other.serve() as server, McpClient(server.mcp_url, other.key("moved", "C"), GPT) as ai:
             assert [(hit["id"], hit["status"]) for hit in ai.search(query="ferry tarts")["results"]] == before
@@ -191,7 +190,8 @@ def test_a_whole_server_and_a_single_space_move_from_sqlite(installation, tmp_pa
         assert other.run("verify").stdout.startswith("OK")
 
 
-def test_a_taken_port_and_unsafe_public_settings_get_a_message(server, installation):
+def test_a_taken_port_and_unsafe_public_settings_get_a_message(server):
+    installation = server.installation
     assert "--port" in installation.run("serve", "--port", server.url.rpartition(":")[2], check=False).stderr
     for settings, named in (
         ({"SECRET_KEY": "change-me"}, "placeholder"),
