@@ -106,9 +106,24 @@ def crowd(server, key, reviews, fresh, seconds=30):
     times, saved = ([one for result in results for one in result[part]] for part in (0, 1))
     ai = PlainClient(server.mcp_url, key)
     found = sum(ai.call("fetch", id=id)["id"] == id for id in set(saved))
-    print(
-        f"32 clients: {len(times) / seconds:.0f} calls/s, p99 {percentile(times, 99):.0f} ms, 0 errors, {found} of {len(saved)} writes found"
-    )
+    print(f"32 clients: {len(times) / seconds:.0f} calls/s, p99 {percentile(times, 99):.0f} ms, no error, ", end="")
+    print(f"{found} of {len(saved)} writes found")
+
+
+def report(times, earlier):
+    ping, save, search = (median(times[name]) for name in ("ping", "save", "search"))
+    print("Medians: " + ", ".join(f"{name} {median(values):.1f} ms" for name, values in times.items()))
+    print(f"Save: {save / ping:.1f} pings, {save / median(earlier['save']):.2f} of its cost at the first size")
+    print(f"Search: {search / ping:.1f} pings, p95 {percentile(times['search'], 95) / search:.1f} medians")
+
+
+def compare(other, times, reviews, fresh):
+    theirs = {
+        "save": median(milliseconds(other.save, next(fresh)) for _ in range(15)),
+        "search": median(milliseconds(other.search, query) for group in reviews.queries.values() for query in group),
+    }
+    for name, taken in theirs.items():
+        print(f"Memory server's {name}: {taken:.0f} ms, {taken / median(times[name]):.0f} times ours")
 
 
 def megabytes_of(pid):
@@ -120,7 +135,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--alone", action="store_true", help="without the memory server")
     arguments = parser.parse_args()
-    reviews, loaded, first_save = Reviews(arguments.data), 0, None
+    reviews, loaded, first = Reviews(arguments.data), 0, None
     fresh = map(lambda n: reviews[n] | {"subject": f"{reviews[n]['subject']} take {n}"}, count())  # noqa: C417 - shared by threads
     with scratch_installation() as installation:
         key = installation.key("bench", "Benchmark")
@@ -129,26 +144,14 @@ def main():
             loaded = size
             with installation.serve() as server:
                 times = latencies(PlainClient(server.mcp_url, key, MODEL), reviews, fresh)
-                ours = {name: median(values) for name, values in times.items()}
-                first_save = first_save or ours["save"] / ours["ping"]
-                print("Medians: " + ", ".join(f"{name} {value:.1f} ms" for name, value in ours.items()))
-                print(
-                    f"Save: {ours['save'] / ours['ping']:.1f} pings, {ours['save'] / ours['ping'] / first_save:.2f} of its cost at the first size. "
-                    f"Search: {ours['search'] / ours['ping']:.1f} pings, p95 {percentile(times['search'], 95) / ours['search']:.1f} medians."
-                )
+                report(times, first := first or times)
                 crowd(server, key, reviews, fresh)
                 print(f"Peak memory of a worker: {max(map(megabytes_of, server.worker_ids())):.0f} MB")
             if not arguments.alone:
                 with MemoryServer(
                     installation.home.parent / "memory.jsonl", (reviews[n] for n in range(size))
                 ) as other:
-                    saves = median(milliseconds(other.save, next(fresh)) for _ in range(15))
-                    searches = median(
-                        milliseconds(other.search, query) for group in reviews.queries.values() for query in group
-                    )
-                print(
-                    f"Memory server: save {saves:.0f} ms ({saves / ours['save']:.0f} times ours), search {searches:.0f} ms ({searches / ours['search']:.0f} times ours)"
-                )
+                    compare(other, times, reviews, fresh)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from django.db.models import F
-
+from accounts.models import Connection
 from deliberation import rule
 from deliberation.kinds import Place, by_kind
 from deliberation.models import ERASED_KIND, Claim, Question, Resolution, Stance
 from deliberation.rule import Outcome, Status
+from testgraph.kernel import sql
 from testgraph.kernel.ids import new_id
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.text import digest
@@ -126,29 +126,37 @@ class Docket:
         return judgements
 
     def _load(self) -> None:
-        spaces, keys = {space for space, _ in self.series}, {key for _, key in self.series}
-        for question in Question.objects.filter(key__among=keys, space_id__among=spaces):
+        spaces, wanted = {space for space, _ in self.series}, {key for _, key in self.series}
+        (key_test, keys), (space_test, space_ids) = sql.among(wanted), sql.among(spaces)
+        for question in sql.load(Question, f"key {key_test} AND space_id {space_test}", [keys, space_ids]):
             if (periods := self.series.get((question.space_id, question.key))) is not None:
                 periods[question.period] = self.cases[question.id] = Case(question)
         if not self.cases:
             return
         decided = defaultdict(set)
-        for claim in sorted(Claim.objects.filter(question_id__among=self.cases), key=_age):
+        test, ids = sql.among(self.cases)
+        for claim in sorted(sql.load(Claim, f"question_id {test}", [ids]), key=_age):
             self.cases[claim.question_id].claims.append(claim)
             if claim.resolution_id:
                 decided[claim.resolution_id].add(claim.question_id)
-        stances = Stance.objects.filter(question_id__among=self.cases)
-        if COMMONS_ID in spaces:
-            stances = stances.annotate(account_counts=F("author__account__counted"))
+        stances = sql.load(Stance, f"question_id {test}", [ids])
+        uncounted = _uncounted({stance.author_id for stance in stances if stance.space_id == COMMONS_ID})
         for stance in sorted(stances, key=_age):
-            # An import by the operator has no account, and counts.
-            stance.counted = stance.space_id != COMMONS_ID or vars(stance)["account_counts"] is not False
+            stance.counted = stance.space_id != COMMONS_ID or stance.author_id not in uncounted
             self.cases[stance.question_id].stances.append(stance)
         # After a merge one question can have several. A person's ruling outranks the voices' own, then the newest.
         resolutions = Resolution.objects.filter(id__among=decided) if decided else []
         for resolution in sorted(resolutions, key=lambda made: (made.by_person, *_age(made))):
             for question_id in decided[resolution.id]:
                 self.cases[question_id].resolution = resolution
+
+
+def _uncounted(connection_ids: set[str]) -> set[str]:
+    """An import by the operator has no account, and counts."""
+    if not connection_ids:
+        return set()
+    connections = Connection.objects.filter(id__among=connection_ids, account__counted=False)
+    return set(connections.values_list("id", flat=True))
 
 
 def _age(record: Claim | Stance | Resolution) -> tuple:

@@ -32,7 +32,7 @@ def rebuild() -> None:
         table = TreeNode._meta.db_table
         sql.execute_many(f"DELETE FROM {table}", [()])
         for rows in sql.batches(numbered_rows(), 5_000):
-            sql.execute_many(f"INSERT INTO {table} ({', '.join(COLUMNS)}) VALUES ({', '.join(['%s'] * 8)})", rows)
+            sql.insert_rows(TreeNode, [TreeNode._meta.get_field(name) for name in COLUMNS], rows)
         StaleTree.objects.all().delete()
 
 

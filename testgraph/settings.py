@@ -66,7 +66,11 @@ if _database["ENGINE"].endswith("sqlite3"):
 elif _database["ENGINE"].endswith("postgresql"):
     _database["OPTIONS"] = {
         "connect_timeout": 5,
-        "options": "-c statement_timeout=60s -c jit=off",
+        # Prepared statements save planning the same few dozen queries on every call. A plan made while a table
+        # was small is kept while it grows, so it must not be a scan.
+        "server_side_binding": True,
+        "prepare_threshold": 2,
+        "options": "-c statement_timeout=60s -c jit=off -c enable_seqscan=off",
         **_database.get("OPTIONS", {}),
     }
 else:

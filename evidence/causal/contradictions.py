@@ -16,6 +16,10 @@ from testgraph.kernel.context import Read, Write
 from testgraph.kernel.ids import new_id
 from testgraph.kernel.principal import COMMONS_ID
 
+_ANY_OPEN = """
+    SELECT 1 FROM deliberation_deliberation WHERE space_id {} AND closed_at IS NULL AND contradiction_id > '' LIMIT 1
+"""
+
 
 def causal_graph_changed(write: Write, subject_ids: Iterable[str]) -> None:
     write.defer(_detect, subject_ids)
@@ -106,6 +110,9 @@ def _spaces_resting_on(changed: set[str]) -> set[str]:
 
 
 def _open_on(space_ids: Collection[str], subject_ids: Collection[str]) -> Iterable[Deliberation]:
+    test, spaces = sql.among(space_ids)
+    if not sql.select(_ANY_OPEN.format(test), [spaces]):  # every search asks, and there is seldom one
+        return []
     running = Deliberation.objects.filter(space_id__among=space_ids, closed_at=None, contradiction_id__gt="")
     touching = Q(contradiction__about__within=subject_ids) | Q(contradiction__toward__within=subject_ids)
     return running.filter(touching, contradiction__kind=RELATION_KIND).select_related("contradiction").order_by("id")

@@ -10,7 +10,6 @@ from typing import Any
 from pydantic import Field
 
 from accounts.authors import Author, authors_of
-from deliberation.merging import names_of
 from deliberation.models import Claim
 from deliberation.rule import Status
 from evidence.causal.contradictions import flags_on
@@ -19,7 +18,6 @@ from evidence.models import CLASSIFICATION_KIND, FACT_KIND, LOCATED_IN, RELATION
 from evidence.reports import plain_number
 from evidence.search.filters import Filters
 from evidence.search.indexing import fact_terms
-from taxonomy.models import SubjectType
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read
 from testgraph.kernel.links import url_of
@@ -41,6 +39,11 @@ _ROWS = """
 _QUESTIONS = f"""
     SELECT about, space_id, kind, predicate, status FROM deliberation_question
     WHERE about {{}} AND status <> 'retired' AND (kind = '{CLASSIFICATION_KIND}' OR status || '' = 'disputed')
+"""
+_TYPES = f"""
+    SELECT c.leads, c.id, c.toward, c.space_id, c.about, t.name
+    FROM deliberation_claim c JOIN taxonomy_subjecttype t ON t.id = c.toward
+    WHERE c.about {{}} AND c.kind = '{CLASSIFICATION_KIND}' AND c.holds
 """
 _PLACES = f"""
     SELECT c.about, c.space_id, c.id, p.name FROM deliberation_claim c JOIN evidence_subject p ON p.id = c.toward
@@ -124,14 +127,10 @@ def _statuses(read: Read, subject_ids: set[str]) -> tuple[dict[str, dict[str, st
 def _matched_types(read: Read, subject_ids: set[str], filters: Filters) -> dict[str, str]:
     if not filters.type_ids:
         return {}
-    claims = Claim.objects.visible_to(read.principal).filter(
-        about__among=subject_ids, kind=CLASSIFICATION_KIND, holds=True
-    )
     wanted = set(filters.type_ids)
-    rows = sorted(row for row in claims.values_list("leads", "id", "about", "toward") if row[3] in wanted)
+    rows = sorted(row for row in _select(_TYPES, subject_ids) if row[2] in wanted and row[3] in read.principal.visible)
     read.show(row[1] for row in rows)
-    names = names_of(SubjectType, (row[3] for row in rows))
-    return {subject_id: names[type_id] for _, _, subject_id, type_id in rows}
+    return {subject_id: name for *_, subject_id, name in rows}
 
 
 def _matched_places(read: Read, subject_ids: set[str], terms: set[str], filters: Filters) -> dict[str, str]:
@@ -148,6 +147,8 @@ def _matched_facts(
     read: Read, card_ids: set[str], subject_ids: set[str], terms: set[str], filters: Filters
 ) -> dict[str, str]:
     """Only the facts that the query or a filter matched. The others stay unseen."""
+    if not card_ids and not filters.matched_facts:
+        return {}
     facts, filtered = Claim.objects.visible_to(read.principal).filter(kind=FACT_KIND, holds=True), set()
     if filters.matched_facts:
         filtered = set(

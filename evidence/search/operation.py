@@ -68,15 +68,19 @@ def _fairly_mixed(ranking: Ranking, filters: Filters, wanted: int) -> list[str]:
 
 
 def _most_relevant(ranking: Ranking, filters: Filters, wanted: int) -> list[str]:
-    """Sift the best rows first. If the filter lets too few through it is selective, so start from it instead."""
-    if filters.sifting:
-        best = ranking.best(wanted * SIFTED_PER_RESULT)
+    """Sifting the best rows suits a wide filter, and listing its rows a narrow one. Try each in turn, ever further."""
+    reach = wanted * SIFTED_PER_RESULT
+    while filters.sifting:
+        best = ranking.best(reach)
         passed = SearchRow.objects.filter(_at(best), filters.sifting).values_list("space_id", "number", "id")
         ids = {(space_id, number): id for space_id, number, id in passed}
-        if len(ids) >= wanted or len(best) < wanted * SIFTED_PER_RESULT:
+        if len(ids) >= wanted or len(best) < reach:
             return [ids[place] for place in best if place in ids][:wanted]
+        reach *= 6
         allowed = SearchRow.objects.filter(filters.seeking, space_id__within=ranking.starts)
-        ranking.keep_only(allowed.values_list("space_id", "number"))
+        if len(places := list(allowed.values_list("space_id", "number")[: reach + 1])) <= reach:
+            ranking.keep_only(places)
+            break
     best = ranking.best(wanted)
     ids = {(space_id, number): id for space_id, number, id in rows_at(SearchRow, best, "space_id, number, id")}
     return [ids[place] for place in best]

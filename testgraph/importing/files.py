@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -94,6 +95,7 @@ class Source:
                 yield (number, record) if isinstance(record, dict) else Skipped(number, "not a JSON object")
 
 
+@lru_cache(maxsize=1_000)
 def column_key(header: str) -> str:
     return re.sub("_+", "_", predicate_key(header)).strip("_")
 

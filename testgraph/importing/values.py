@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -16,6 +17,7 @@ from testgraph.kernel.limits import MAX_NAME, MAX_TEXT, UNSTORABLE, check_storab
 from testgraph.kernel.text import compact_json, name_key
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](?:\d{4}|\d{2})(?!\d)")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:[.,]\d{1,9})?", re.ASCII)
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _BREAK = re.compile(r"<\s*(?:br|/p|/li|/div)\s*/?>", re.IGNORECASE)
@@ -112,6 +114,9 @@ class Dates:
             return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
         if re.fullmatch(r"[2-6]\d{4}(?:[.,]\d+)?", text):  # a spreadsheet's date that lost its format
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+        if _ISO_DATE.match(text):
+            with suppress(ValueError):
+                return datetime.fromisoformat(text)
         day_first = self.day_first and bool(_DAY_AND_MONTH.match(text))
         # The parser fills in what is missing, so two defaults show whether the date was whole.
         readings = {

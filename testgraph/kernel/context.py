@@ -55,7 +55,7 @@ class Write(Read):
     @classmethod
     def begin(cls, principal: Principal, space_id: str, source_model: str, shown: set[str]) -> "Write":
         locks.lock_space(space_id)
-        head = Space.objects.get(pk=space_id)
+        [head] = sql.load(Space, "id = %s", [space_id])
         now = timezone.now()
         if head.ledger_time:  # the rule orders stances by time, so a clock set back must not reorder them
             now = max(now, head.ledger_time + timedelta(microseconds=1))

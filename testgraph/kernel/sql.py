@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -47,6 +48,17 @@ def select(statement: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         return cursor.fetchall()
 
 
+def load(model: type[M], condition: str, params: Sequence[Any]) -> list[M]:
+    """`filter` for a condition that is written out. Not for a model with a JSON column."""
+    names, times = _columns_of(model)
+    rows = select(f'SELECT {", ".join(names)} FROM "{model._meta.db_table}" WHERE {condition}', params)
+    loaded = [model.from_db("default", names, row) for row in rows]
+    for name in times if connections["default"].vendor == "sqlite" else ():
+        for values in (vars(one) for one in loaded):
+            values[name] = values[name] and values[name].replace(tzinfo=UTC)
+    return loaded
+
+
 def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
     with connections["default"].cursor() as cursor:
         if len(rows) == 1:
@@ -55,12 +67,26 @@ def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
             cursor.executemany(statement, rows)
 
 
+def insert_rows(
+    model: type[models.Model], fields: Sequence[Any], rows: Sequence[Sequence[Any]], tail: str = ""
+) -> None:
+    """Values that are ready for the database. PostgreSQL takes many rows far faster as one array per column."""
+    connection = connections["default"]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    head = f'INSERT INTO "{model._meta.db_table}" ({columns})'
+    if connection.vendor == "postgresql" and len(rows) > 3:
+        arrays = ", ".join(f"%b::{field.cast_db_type(connection).split('(')[0]}[]" for field in fields)
+        execute_many(f"{head} SELECT * FROM unnest({arrays}) {tail}", [list(map(list, zip(*rows, strict=True)))])
+    else:
+        execute_many(f"{head} VALUES ({', '.join(['%s'] * len(fields))}) {tail}", rows)
+
+
 def insert(rows: Sequence[models.Model], *, ignore_conflicts: bool = False) -> None:
     """`bulk_create` for rows of one model, several times faster. Automatic ids are not read back."""
     if not rows:
         return
-    statement, fields = _insert_statement(type(rows[0]))
-    execute_many(statement + (" ON CONFLICT DO NOTHING" if ignore_conflicts else ""), _values(rows, fields))
+    fields = _given_fields(type(rows[0]))
+    insert_rows(type(rows[0]), fields, _values(rows, fields), "ON CONFLICT DO NOTHING" if ignore_conflicts else "")
     for row in rows:
         row._state.adding, row._state.db = False, "default"
 
@@ -69,7 +95,7 @@ def copy(rows: Sequence[models.Model]) -> None:
     """Insert rows of another database exactly: `bulk_create` would stamp automatic times anew."""
     connection, fields = connections["default"], rows[0]._meta.concrete_fields
     values = [[field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields] for row in rows]
-    execute_many(_insert_into(type(rows[0]), fields), values)
+    insert_rows(type(rows[0]), fields, values)
 
 
 def update(rows: Sequence[models.Model], field_names: Sequence[str]) -> None:
@@ -98,14 +124,14 @@ def in_batches(rows: "models.QuerySet[M]", size: int = 500) -> Iterator[list[M]]
 
 
 @cache
-def _insert_statement(model: type[models.Model]) -> tuple[str, list[Any]]:
-    fields = [field for field in model._meta.concrete_fields if not isinstance(field, models.AutoField)]
-    return _insert_into(model, fields), fields
+def _columns_of(model: type[models.Model]) -> tuple[list[str], list[str]]:
+    fields = model._meta.concrete_fields
+    return [f.attname for f in fields], [f.attname for f in fields if isinstance(f, models.DateTimeField)]
 
 
-def _insert_into(model: type[models.Model], fields: Sequence[Any]) -> str:
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    return f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({", ".join(["%s"] * len(fields))})'
+@cache
+def _given_fields(model: type[models.Model]) -> list[Any]:
+    return [field for field in model._meta.concrete_fields if not isinstance(field, models.AutoField)]
 
 
 def _values(rows: Sequence[models.Model], fields: Sequence[Any]) -> list[list[Any]]:

@@ -13,7 +13,7 @@ from testgraph.kernel.context import Write
 from testgraph.kernel.ids import KeyField
 from testgraph.kernel.models import Record
 from testgraph.kernel.text import MAX_KEY_LENGTH, name_key
-from testgraph.textindex.analyser import name_terms, skeleton, text_terms
+from testgraph.textindex.analyser import fold, name_terms, skeleton, text_terms
 from testgraph.textindex.models import Indexed
 from testgraph.textindex.ranking import Place, rank
 from testgraph.textindex.writing import shelve
@@ -76,17 +76,17 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
         return []
     total = sum(ranking.weights[term] for term in terms)
     key, bare, stems = name_key(name), skeleton(name), sorted(text_terms(name))
-    found = []
+    wanted, found = set(terms), []
     for name_id, named_id, text, other_key, other in rows_at(model, shortlist, "id, named_id, text, key, terms"):
         held = other.split()
-        shared = set(terms).intersection(held)
+        shared = wanted.intersection(held)
         recall, precision = sum(ranking.weights[term] for term in shared) / total, len(shared) / len(held)
         similarity, why = 0.9 * (recall * precision) ** 0.5, "similar spelling"
         if other_key == key:
             similarity, why = 1.0, "same name"
         elif skeleton(text) == bare:
             similarity, why = 0.98, "same apart from punctuation, spacing or accents"
-        elif sorted(text_terms(text)) == stems:
+        elif _has_stems(text, stems):
             similarity, why = 0.95, "same words in another form or order"
         elif len(shared) in (len(terms), len(held)):
             similarity, why = (similarity + 0.9) / 2 if similarity > 0.4 else similarity, "one name contains the other"
@@ -96,6 +96,11 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
     for match in sorted(found, key=lambda match: (-match.similarity, match.name_id)):
         best.setdefault(match.named_id, match)
     return list(best.values())
+
+
+def _has_stems(text: str, stems: list[str]) -> bool:
+    folded = fold(text)
+    return all(stem[:2] in folded for stem in stems) and sorted(text_terms(text)) == stems  # the cheap test first
 
 
 def _singular(name: str) -> str:

@@ -10,10 +10,11 @@ import numpy as np
 from testgraph.kernel import sql
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.textindex.models import Indexed
-from testgraph.textindex.writing import BLOCK_SIZE, POSTING, load_shelves, unfiled_rows
+from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, load_shelves, unfiled_rows
 
 K1, B = 1.2, 0.75
 FAVOURED_COVERAGE = 0.5
+POSTINGS_AT_ONCE = 20_000
 Place = tuple[str, int]  # a space and a row's number in it
 
 
@@ -69,11 +70,15 @@ def rank(
     largest = max(shelves, key=lambda space_id: shelves[space_id].rows)
     small = [space_id for space_id in shelves if favour and space_id not in (largest, COMMONS_ID)]
     must_cover = coverage > 0 or bool(small) or not all(terms.values())
-    for term, positions, counts, lengths in _postings(model, shelves, starts, set(terms)):
-        weights[term] = weight = _rarity(rows, len(positions))
-        scores[positions] += weight * (K1 + 1) * counts / (counts + K1 * (1 - B) + K1 * B / average_length * lengths)
-        if must_cover and terms[term]:
-            covered[positions] += weight
+    for holding, positions, postings in _postings(model, shelves, starts, set(terms)):
+        weights |= {term: _rarity(rows, count) for term, count in holding.items()}
+        rarity = np.repeat(np.array([weights[term] for term in holding], np.float32), list(holding.values()))
+        counts, lengths = postings["count"].astype(np.float32), postings["length"].astype(np.float32)
+        np.add.at(
+            scores, positions, rarity * (K1 + 1) * counts / (counts + K1 * (1 - B) + K1 * B / average_length * lengths)
+        )
+        if must_cover:
+            np.add.at(covered, positions, rarity * np.repeat([terms[term] for term in holding], list(holding.values())))
     if must_cover:
         scores *= (covered > 0) & (covered >= coverage * covered.max())
     ranking = Ranking(starts, scores, weights)
@@ -91,8 +96,8 @@ def _rarity(rows: int, holding: int) -> float:
 
 def _postings(
     model: type[Indexed], shelves: dict, starts: dict[str, int], terms: set[str]
-) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
-    """For each term: the positions of the rows that hold it, how often they do, and their lengths."""
+) -> Iterator[tuple[dict[str, int], np.ndarray, np.ndarray]]:
+    """Several terms at a time: how many rows hold each, then those rows' positions and postings, term after term."""
     blocks: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
     if filed := {shelf.id: starts[space_id] for space_id, shelf in shelves.items() if shelf.filed_below}:
         (shelf_test, shelf_ids), (term_test, wanted) = sql.among(filed), sql.among(terms)
@@ -100,16 +105,20 @@ def _postings(
         for shelf_id, term, block, packed in sql.select(statement.format(shelf_test, term_test), [shelf_ids, wanted]):
             blocks[term].append((filed[shelf_id] + block * BLOCK_SIZE, packed))
     for space_id, shelf in shelves.items():
-        unfiled = defaultdict(list)
+        unfiled: dict[str, list[int]] = defaultdict(list)
         for number, text in unfiled_rows(model, space_id, shelf):
             held = text.split()
             for term in terms.intersection(held):
-                unfiled[term].append((number - shelf.filed_below, held.count(term), len(held)))
-        for term, entries in unfiled.items():
-            blocks[term].append((starts[space_id] + shelf.filed_below, np.array(entries, POSTING).tobytes()))
-
-    for term in sorted(blocks):  # a fixed order, so that equal rows get equal sums
-        bases, chunks = zip(*blocks[term], strict=True)
-        postings = np.frombuffer(b"".join(chunks), POSTING)
-        positions = np.repeat(bases, [len(chunk) // POSTING.itemsize for chunk in chunks]) + postings["place"]
-        yield term, positions, postings["count"].astype(np.float32), postings["length"].astype(np.float32)
+                unfiled[term] += (number - shelf.filed_below, held.count(term), len(held))
+        for term, numbers in unfiled.items():
+            blocks[term].append((starts[space_id] + shelf.filed_below, as_bytes(numbers)))
+    holding: dict[str, int] = {}
+    in_order = sorted(blocks)  # so that equal rows get equal sums
+    for term in in_order:
+        holding[term] = sum(len(chunk) for _, chunk in blocks[term]) // POSTING.itemsize
+        if term == in_order[-1] or sum(holding.values()) > POSTINGS_AT_ONCE:
+            bases, chunks = zip(*(block for one in holding for block in blocks[one]), strict=True)
+            postings = np.frombuffer(b"".join(chunks), POSTING)
+            sizes = [len(chunk) // POSTING.itemsize for chunk in chunks]
+            yield holding, np.repeat(bases, sizes) + postings["place"], postings
+            holding = {}

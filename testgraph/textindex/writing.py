@@ -3,11 +3,13 @@
 The caller holds the lock of the rows' space, and the index changes in the caller's transaction.
 """
 
+import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from django.db import connection
 
 from testgraph.kernel import sql
 from testgraph.textindex.models import Indexed, Postings, Shelf
@@ -51,9 +53,7 @@ def shelve(rows: Sequence[Indexed]) -> None:
         shelf.total_length += length
         shelf.unfiled_length += length
         if must_file:
-            additions = pack([*earlier, *((row.number, row.terms) for row in group)])
-            stored = _read(shelf, additions)
-            _store(shelf, {key: stored.get(key, b"") + packed for key, packed in additions.items()})
+            _store(shelf, pack([*earlier, *((row.number, row.terms) for row in group)]), append=True)
             shelf.filed_below, shelf.unfiled_length = shelf.next_number, 0
         _save(shelf)
 
@@ -92,7 +92,11 @@ def pack(rows: Iterable[tuple[int, str]]) -> Packed:
         length = min(len(terms), 0xFFFF)
         for term, count in Counter(terms).items():
             values[term, block] += (place, count if count < length else length, length)
-    return {key: np.array(numbers, "<u2").tobytes() for key, numbers in values.items()}
+    return {key: as_bytes(numbers) for key, numbers in values.items()}
+
+
+def as_bytes(numbers: list[int]) -> bytes:
+    return struct.pack(f"<{len(numbers)}H", *numbers)
 
 
 def _by_shelf(rows: Sequence[Indexed]) -> list[tuple[str, Shelf, list[Any]]]:
@@ -115,12 +119,14 @@ def _read(shelf: Shelf, wanted: Packed) -> Packed:
     return stored
 
 
-def _store(shelf: Shelf, postings: Packed) -> None:
+def _store(shelf: Shelf, postings: Packed, *, append: bool = False) -> None:
     table = Postings._meta.db_table
-    sql.execute_many(
-        f"INSERT INTO {table} (shelf_id, term, block, packed) VALUES (%s, %s, %s, %s) "
-        "ON CONFLICT (shelf_id, term, block) DO UPDATE SET packed = excluded.packed",
-        [(shelf.id, *key, packed) for key, packed in postings.items() if packed],
+    joined = f"CAST({table}.packed || excluded.packed AS {Postings._meta.get_field('packed').db_type(connection)})"
+    sql.insert_rows(
+        Postings,
+        Postings._meta.concrete_fields,
+        [(shelf.id, *key, packed) for key, packed in sorted(postings.items()) if packed],
+        f"ON CONFLICT (shelf_id, term, block) DO UPDATE SET packed = {joined if append else 'excluded.packed'}",
     )
     sql.execute_many(
         f"DELETE FROM {table} WHERE shelf_id = %s AND term = %s AND block = %s",
