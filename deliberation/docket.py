@@ -104,7 +104,7 @@ class Docket:
         periods = self.series[space_id, key]
         if period not in periods:
             where = {"space_id": space_id, "key": key, "period": period, "about": place.about}
-            question = Question(id=new_id("qst"), kind=kind, predicate=place.predicate, status="", **where)
+            question = sql.build(Question, {"id": new_id("qst"), "kind": kind, "predicate": place.predicate, **where})
             periods[period] = self.cases[question.id] = Case(question)
         return periods[period]
 

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from django.db import connections, models
+from django.db.models.base import ModelState
 
 T = TypeVar("T")
 M = TypeVar("M", bound=models.Model)
@@ -46,6 +47,17 @@ def select(statement: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     with connections["default"].cursor() as cursor:
         cursor.execute(statement, params)
         return cursor.fetchall()
+
+
+def build(model: type[M], values: dict[str, Any]) -> M:
+    """`model(**values)` for values given by column, at a tenth of the cost."""
+    fixed, made = _defaults_of(model)
+    row = model.__new__(model)
+    row.__dict__.update(fixed, _state=ModelState())
+    row.__dict__.update({name: make() for name, make in made.items()}, **values)
+    if len(row.__dict__) > len(fixed) + 1:
+        raise TypeError(f"{model.__name__} has no column {values.keys() - fixed.keys()}")
+    return row
 
 
 def load(model: type[M], condition: str, params: Sequence[Any]) -> list[M]:
@@ -121,6 +133,13 @@ def in_batches(rows: "models.QuerySet[M]", size: int = 500) -> Iterator[list[M]]
     while batch:
         yield batch
         batch = list(rows.filter(pk__gt=batch[-1].pk)[:size]) if len(batch) == size else []
+
+
+@cache
+def _defaults_of(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Any]]:
+    fields = model._meta.concrete_fields
+    made = {field.attname: field.default for field in fields if field.has_default() and callable(field.default)}
+    return {field.attname: field.get_default() for field in fields}, made
 
 
 @cache

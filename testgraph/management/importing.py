@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import CommandError
+from django.db import connection
 from rich.console import Console
 from rich.progress import Progress
 
@@ -12,6 +13,7 @@ from accounts.people import account_for_operator, personal_space
 from accounts.principals import for_import
 from accounts.teams import create_team, find_shared_space
 from testgraph.importing.running import Importer, run_import
+from testgraph.kernel import sql
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import MAX_NAME
 from testgraph.kernel.models import Space
@@ -63,6 +65,10 @@ class ImportCommand(base.Command):
             return
         if name and not user:
             chosen_space(None, name)
+
+        if connection.vendor == "sqlite":  # batch after batch touches the same index pages
+            for pragma in ("cache_size = -16000", "wal_autocheckpoint = 10000"):
+                sql.select(f"PRAGMA {pragma}")
 
         def voice() -> Principal:
             space, account = chosen_space(user, name)

@@ -69,13 +69,14 @@ def rows_at(model: type[Indexed], places: Iterable[Place], columns: str) -> list
 
 
 def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *, at_least: float) -> list[LookAlike]:
-    """The best-matching name of each similar thing, most similar first. Rare trigrams count for more."""
+    """The best-matching name of each similar thing, most similar first, then newest. Rare trigrams count for more."""
     terms = name_terms(name)
     ranking = rank(model, space_ids, dict.fromkeys([*terms, *name_terms(_singular(name))], True))
     if not (shortlist := ranking.best(SHORTLIST)):
         return []
     total = sum(ranking.weights[term] for term in terms)
     key, bare, stems = name_key(name), skeleton(name), sorted(text_terms(name))
+    unqualified = sorted(text_terms(_unqualified(name)))
     wanted, found = set(terms), []
     for name_id, named_id, text, other_key, other in rows_at(model, shortlist, "id, named_id, text, key, terms"):
         held = other.split()
@@ -88,12 +89,18 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
             similarity, why = 0.98, "same apart from punctuation, spacing or accents"
         elif _has_stems(text, stems):
             similarity, why = 0.95, "same words in another form or order"
+        elif _has_stems(_unqualified(text), unqualified):
+            similarity, why = 0.92, "same apart from a part in brackets"
         elif len(shared) in (len(terms), len(held)):
-            similarity, why = (similarity + 0.9) / 2 if similarity > 0.4 else similarity, "one name contains the other"
+            ceiling = 0.92 if len(shared) == len(terms) else 0.78  # having all that was asked for counts for more
+            similarity, why = (
+                (similarity + ceiling) / 2 if similarity > 0.4 else similarity,
+                "one name contains the other",
+            )
         if similarity >= at_least:
             found.append(LookAlike(name_id, named_id, text, round(similarity, 3), why))
     best: dict[str, LookAlike] = {}
-    for match in sorted(found, key=lambda match: (-match.similarity, match.name_id)):
+    for match in sorted(found, key=lambda match: (match.similarity, match.name_id), reverse=True):
         best.setdefault(match.named_id, match)
     return list(best.values())
 
@@ -101,6 +108,10 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
 def _has_stems(text: str, stems: list[str]) -> bool:
     folded = fold(text)
     return all(stem[:2] in folded for stem in stems) and sorted(text_terms(text)) == stems  # the cheap test first
+
+
+def _unqualified(name: str) -> str:
+    return re.sub(r"(?<=.)[(（][^()（）]*[)）]\s*$", "", name)
 
 
 def _singular(name: str) -> str:

@@ -20,6 +20,7 @@ def test_near_names_stay_separate_and_are_offered(gpt):
         ("Sony DSC-W120/B camera", "Sony DSCW120B"),
         ("東京タワー", "東京タワー展望台"),
         ("Кафе Пушкинъ", "кафе пушкин"),
+        ("The Apple Pan (Westwood, Los Angeles)", "apple pan  the"),
         ("The Apple Pan", "apple pan  the"),
     ],
 )

@@ -7,9 +7,12 @@ import subprocess
 import time
 
 import httpx2
+import pytest
 
 from harness.server import free_port
 from tests.conftest import program
+
+pytestmark = pytest.mark.one_database_is_enough
 
 NGINX = """
 daemon off; master_process off; pid {0}/pid; error_log {0}/errors; events {{}}

@@ -225,6 +225,7 @@ def test_every_acknowledged_write_is_there_once_whatever_is_killed(tmp_path):
         assert installation.run("verify", "--receipt", json.dumps(last)).stdout.startswith("OK")
 
 
+@pytest.mark.one_database_is_enough
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(tmp_path):
     installation = Installation(tmp_path / "home")
     key, plain, saved = installation.key("ada", "A"), installation.program, []
@@ -243,6 +244,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(tmp_path):
     assert installation.run("verify").stdout.startswith("OK")
 
 
+@pytest.mark.one_database_is_enough
 def test_a_stopping_server_finishes_the_calls_in_flight(installation):
     key = installation.key("ada", "A")
     with installation.serve() as server, ThreadPoolExecutor(1) as pool:

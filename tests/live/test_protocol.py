@@ -10,6 +10,8 @@ import pytest
 from harness.server import NODE_PROGRAMS
 from tests.conftest import missing
 
+pytestmark = pytest.mark.one_database_is_enough
+
 # The others need the suite's own fixture tools, or features that this server does not offer.
 SCENARIOS = {
     "2025-06-18": ["server-initialize", "ping", "tools-list"],

@@ -77,6 +77,7 @@ def test_a_huge_request_is_refused_before_its_body_is_sent(server):
             assert raw.recv(100).startswith(b"HTTP/1.1 413")
 
 
+@pytest.mark.one_database_is_enough
 def test_each_limit_is_refused_under_a_memory_cap(installation):
     key = installation.key("limits", "A")
     installation.program = [program("prlimit"), f"--data={700 << 20}", *installation.program]
@@ -201,6 +202,7 @@ def test_a_taken_port_and_unsafe_public_settings_get_a_message(server):
         assert named in public.run("serve", check=False, timeout=60).stderr
 
 
+@pytest.mark.one_database_is_enough
 def test_check_deploy_has_no_warning(tmp_path):
     done = Installation(tmp_path / "home", PUBLIC_BASE_URL="https://graph.test").run(
         "check", "--deploy", "--fail-level", "WARNING"

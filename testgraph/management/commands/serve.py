@@ -64,8 +64,12 @@ class Command(base.Command):
             ),
             *("--bind", f"fd://{listener.fileno()}", "--workers", str(workers)),
         ]
-        # numpy would start an idle thread per core.
-        environment = os.environ | {"TESTGRAPH_LISTENING_ON": local, "OPENBLAS_NUM_THREADS": "1"}
+        # numpy would start an idle thread per core, and malloc would keep a heap for each of our threads.
+        environment = os.environ | {
+            "TESTGRAPH_LISTENING_ON": local,
+            "OPENBLAS_NUM_THREADS": "1",
+            "MALLOC_ARENA_MAX": "2",
+        }
         if CHECKOUT:
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")]))
         os.execve(sys.executable, gunicorn, environment)
