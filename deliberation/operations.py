@@ -57,7 +57,9 @@ class ContributionInput(WriteInput):
     deliberation_id: Id
     kind: Literal["proposal", "critique", "counterproposal", "reconciliation", "vote"]
     text: Text = Field(description="Your argument, or the reason for your vote")
-    outcome: Outcome | None = None
+    outcome: Outcome | None = Field(
+        None, description="Answers not in accept are overturned; same_meaning joins those in it"
+    )
     accept: list[Id] = Field([], max_length=MAX_BATCH, description="The claim ids that the outcome keeps")
     proposal_id: Id | None = Field(None, description="What a vote or critique is about")
     vote: Literal["approve", "reject", "abstain"] | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from pydantic import ConfigDict
 
 from accounts.authors import Author, authors_of
@@ -132,8 +133,9 @@ def advice(taken: Sequence[Taken]) -> str | None:
     notes = []
     if opened := {one.case.question.id for one in taken if one.case.question.is_open}:
         notes.append(
-            f"{count_of(len(opened), 'question')} in dispute; every answer is kept. Tell the user. Fetch the "
-            "deliberation_id, then argue with submit_contribution, or change your answer if you were wrong."
+            f"{count_of(len(opened), 'question')} in dispute; every answer is kept. If yours is wrong, or only another "
+            "wording of a rival, give that answer instead. Otherwise fetch the deliberation_id and argue with "
+            f"submit_contribution, and tell the user, who can rule at {settings.BASE_URL}/review"
         )
     if any(one.claim.status == Status.RETIRED and one.stance.position == "agree" for one in taken):
         notes.append("A claim you made stays retired; its `why` and `successor_id` explain. Fetch it for its story.")

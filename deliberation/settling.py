@@ -8,7 +8,7 @@ from django.db.models import Q
 from deliberation import rule
 from deliberation.docket import Case, Docket, key_of
 from deliberation.kinds import KINDS, by_kind
-from deliberation.models import Claim, Deliberation, Question, Stance, StatusChange
+from deliberation.models import ERASED_KIND, Claim, Deliberation, Question, Stance, StatusChange
 from deliberation.rule import Status
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
@@ -34,9 +34,10 @@ def settle(write: Write, docket: Docket, *, moved: Sequence[Claim] = ()) -> None
     new_claims = [claim for claim in claims if claim._state.adding]
     sql.update([q for q in questions if q.pk in before and before[q.pk] != cache_of(q)], QUESTION_CACHE)
     sql.update([c for c in claims if c.pk in before and before[c.pk] != cache_of(c)], CLAIM_CACHE)
-    sql.insert([question for question in questions if question._state.adding])
-    write.add(new_claims)
-    write.add([stance for case in docket for stance in case.stances if stance._state.adding])
+    with sql.together():
+        sql.insert([question for question in questions if question._state.adding])
+        write.add(new_claims)
+        write.add([stance for case in docket for stance in case.stances if stance._state.adding])
     sql.insert(
         [
             StatusChange(
@@ -100,6 +101,7 @@ def regroup(write: Write, claims: Sequence[Claim]) -> None:
                 moves.append((claim, place, key))
     series = {(claim.space_id, key) for claim, _, new_key in moves for key in (new_key, claim.question.key)}
     docket = Docket(series)
+    left = {claim.id: claim.question for claim, _, _ in moves}
     for claim, place, key in moves:
         claim.question = docket.case_for(claim.space_id, claim.kind, place, key, claim.period).question
         claim.about, claim.toward = place.about, place.toward
@@ -115,7 +117,31 @@ def regroup(write: Write, claims: Sequence[Claim]) -> None:
     sql.update(stances, ["question", "live"])
     newest = list({(stance.question_id, stance.voice): stance for stance in stances}.values())
     Stance.objects.filter(id__among=[stance.id for stance in newest]).update(live=True)
-    settle(write, Docket(series), moved=moved)
+    carried = _carry_deliberations(
+        {left[claim.id].id: claim.question_id for claim in moved if claim.kind != ERASED_KIND}
+    )
+    settle(write, after := Docket(series), moved=moved)
+    disputes = {question.id for question in left.values() if question.is_open}
+    ended = [
+        one
+        for old, one in carried.items()
+        if old in disputes and not after.cases[one.question_id or ""].question.is_open
+    ]
+    close(write, ended, Deliberation.Ending.NO_LONGER_IN_CONFLICT)
+
+
+def _carry_deliberations(new_homes: dict[str, str]) -> dict[str, Deliberation]:
+    """An argument follows its answers when they all move, unless they join a question that has its own."""
+    running = Deliberation.objects.filter(question_id__among=[*new_homes, *new_homes.values()], closed_at=None)
+    on = {deliberation.question_id or "": deliberation for deliberation in running}
+    still_answered = set(Claim.objects.filter(question_id__among=on).values_list("question_id", flat=True))
+    carried = {}
+    for old, new in new_homes.items():
+        if old in on and old not in still_answered and new not in on:
+            carried[old] = on[new] = on.pop(old)
+            on[new].question_id = new
+    sql.update(list(carried.values()), ["question"])
+    return carried
 
 
 def open_missing_deliberations(write: Write, question_ids: Iterable[str]) -> None:

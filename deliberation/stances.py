@@ -57,7 +57,10 @@ def assert_claims(write: Write, assertions: Sequence[Assertion]) -> list[Taken]:
         places |= dict(zip((draft.id for draft in group), kind.place(group), strict=True))
     keys = [key_of(draft.kind, places[draft.id]) for draft in drafts]
 
-    sitting = _Sitting(write, Docket((write.space.id, key) for key in keys), [a.grounds for a in assertions])
+    made_now = {record.id for record in write.records}
+    could_be_seen = [key for key, draft in zip(keys, drafts, strict=True) if places[draft.id].about not in made_now]
+    docket = Docket((write.space.id, key) for key in keys)
+    sitting = _Sitting(write, docket, [a.grounds for a in assertions], _questions_seen(write, could_be_seen))
     for draft, key, assertion in zip(drafts, keys, assertions, strict=True):
         place = places[draft.id]
         period = _period_for(sitting.docket.series[write.space.id, key], draft, assertion.period)
@@ -73,7 +76,7 @@ def assert_claims(write: Write, assertions: Sequence[Assertion]) -> list[Taken]:
 
 def take_stances(write: Write, stances: Sequence[tuple[Claim, str, Grounds]]) -> list[Taken]:
     docket = Docket.of(claim.question_id for claim, _, _ in stances)
-    sitting = _Sitting(write, docket, [grounds for _, _, grounds in stances], knows_the_answer=True)
+    sitting = _Sitting(write, docket, [grounds for _, _, grounds in stances], seen=None)
     for named, position, grounds in stances:
         case = sitting.docket.cases[named.question_id]
         claim = next(claim for claim in case.claims if claim.id == named.id)
@@ -92,12 +95,12 @@ def take_stances(write: Write, stances: Sequence[tuple[Claim, str, Grounds]]) ->
 class _Sitting:
     """The stances of one write, held in memory until all are settled together."""
 
-    def __init__(self, write: Write, docket: Docket, grounds: list[Grounds], *, knows_the_answer: bool = False) -> None:
-        self.write, self.docket, self.knows_the_answer = write, docket, knows_the_answer
+    def __init__(self, write: Write, docket: Docket, grounds: list[Grounds], seen: set[tuple[str, str]] | None) -> None:
+        """`seen` holds the questions whose answers this voice has been shown. None means all of them."""
+        self.write, self.docket, self.seen = write, docket, seen
         self.family = family_of(write.source_model)
         self.taken: list[Taken] = []
         self.citations: list[Citation] = []
-        self.seen = set() if knows_the_answer else self._questions_seen()
         self.cited: dict[str, set[tuple[str, str]]] = defaultdict(set)
         own = [stance.id for case in docket for stance in case.stances if stance.live and stance.voice == write.voice]
         brand_new = {record.id for record in write.records}
@@ -152,7 +155,7 @@ class _Sitting:
         earlier = [s for s in case.stances if s.voice == write.voice and s.position != WITHDRAW]
         family, model = self.family, write.source_model
         if not earlier:
-            blind = not self.knows_the_answer and (question.key, question.period) not in self.seen
+            blind = self.seen is not None and (question.key, question.period) not in self.seen
         elif blind := earlier[-1].blind and _same_answer(case, earlier[-1].claim_id, claim):
             # Or a voice could answer blind, look at the others, and then declare the family that is missing.
             family, model = earlier[-1].family, earlier[-1].source_model
@@ -171,14 +174,14 @@ class _Sitting:
         stance.counted = write.principal.counted or not write.space.is_commons
         return stance
 
-    def _questions_seen(self) -> set[tuple[str, str]]:
-        """Having seen the same question answered in another space counts too."""
-        principal = self.write.principal
-        if principal.is_import or not self.docket.series:
-            return set()
-        column = "connection_id" if self.write.voice == principal.connection_id else "account_id"
-        test, keys = sql.among(key for _, key in self.docket.series)
-        return {(key, period) for key, period in sql.select(_SEEN.format(test, column), [keys, self.write.voice])}
+
+def _questions_seen(write: Write, keys: list[str]) -> set[tuple[str, str]]:
+    """Having seen the same question answered in another space counts too."""
+    if write.principal.is_import or not keys:
+        return set()
+    column = "connection_id" if write.voice == write.principal.connection_id else "account_id"
+    test, wanted = sql.among(keys)
+    return {(key, period) for key, period in sql.select(_SEEN.format(test, column), [wanted, write.voice])}
 
 
 def _says_the_same(claim: Claim, draft: Claim, place: Place) -> bool:

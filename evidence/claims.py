@@ -84,6 +84,8 @@ class Enriched(WriteOutput):
     subject_id: str
     status: str = Field(description="The weakest of the facts' statuses, or the classification's if there are none")
     classification_status: str
+    aliases: list[str] | None = None
+    identifiers: dict[str, str] | None = None
     facts: list[dict[str, Any]]
 
 
@@ -160,6 +162,8 @@ def enrich_subject(write: Write, args: EnrichmentInput) -> Enriched:
         subject_id=subject.canonical_id,
         status=_weakest(taken) if taken else classified,
         classification_status=classified,
+        aliases=args.aliases or None,
+        identifiers=args.identifiers or None,
         facts=fact_lines(write, taken),
         note="valid_from starts a new period only with evidence: cite an experience that reports the change."
         if undated
@@ -176,23 +180,23 @@ def relate_subjects(write: Write, args: RelationsInput) -> Related:
     check_citations(write, args.evidence)
     ends = [Mention(name, args.context or "") for one in args.relations for name in (one.source, one.target)]
     subjects, created = find_or_create_subjects(write, ends)
-    assertions = [
-        relation_assertion(
-            write, source, one.relation, target, args.model_copy(update={"reason": one.reason or args.reason})
-        )
-        for one, source, target in zip(args.relations, subjects[::2], subjects[1::2], strict=True)
-    ]
+    new_ids, assertions = [subject.id for subject in created], []
+    for one, source, target in zip(args.relations, subjects[::2], subjects[1::2], strict=True):
+        if predicate_key(one.relation) == SAME_AS and target.id in new_ids and source.id not in new_ids:
+            source, target = target, source  # a new word must not take over a subject that has a history
+        grounds = args.model_copy(update={"reason": one.reason or args.reason})
+        assertions.append(relation_assertion(write, source, one.relation, target, grounds))
     taken = assert_claims(write, assertions)
     lines = outcomes(write, taken)
     for line, one, source, target in zip(lines, taken, subjects[::2], subjects[1::2], strict=True):
         line |= {"source_id": source.canonical_id, "target_id": target.canonical_id} if len(taken) <= 100 else {}
         line |= {"merged": one.claim.holds} if one.claim.kind == SUBJECT_MERGE.name else {}
 
-    new_ids, listed = [subject.id for subject in created], []
+    merging, listed = {one.claim.topic for one in taken if one.claim.kind == SUBJECT_MERGE.name}, []
     for position, subject in enumerate(created):
         near = (
             near_matches(write, subject.name, leave_out=new_ids, at_least=0.45, most=3)
-            if position < MAX_MATCHED_PER_CALL
+            if position < MAX_MATCHED_PER_CALL and subject.id not in merging
             else []
         )
         listed.append({"id": subject.id, "name": subject.name} | ({"near_matches": near} if near else {}))

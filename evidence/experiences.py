@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from deliberation.citations import ClaimInput, check_citations
-from deliberation.models import Question
+from deliberation.models import Claim, Question
 from deliberation.presenting import QuestionView, advice, outcomes, present
 from deliberation.stances import Taken
 from evidence.kinds.facts import Facts
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND, Assessment, Experience
 from evidence.recording import Report, record_reports, revise
+from evidence.reports import plain_number
 from evidence.sharing import update_copies
 from evidence.subjects import Identifiers, Known, Mention, find_or_create_subjects, near_matches
 from taxonomy.browsing import TypeRef
@@ -41,7 +42,7 @@ class ExperienceInput(ClaimInput):
     subject_type: TypeRef | None = Field(None, description="Such as 'transportation > ferry'")
     same_name: SameName | None = None
     context: Name | None = Field(None, description="Tells namesakes apart: a city, a repository")
-    located_in: Name | None = None
+    located_in: Name | None = Field(None, description="One place. Put it in its city with relate_subjects(part_of)")
     identifiers: Identifiers = {}
     facts: Facts = {}
     valid_from: Instant | None = Field(None, description="When the facts changed, if they did")
@@ -91,6 +92,7 @@ class ExperienceRevised(WriteOutput):
     subject_id: str
     revision: int
     origin: str
+    rating: int | float | None = None
     deleted: bool
     near_matches: list[dict[str, Any]] | None = None
 
@@ -182,7 +184,9 @@ def correct_experience(write: Write, args: CorrectionInput) -> ExperienceRevised
 def delete_experience(write: Write, args: DeletionInput) -> ExperienceRevised:
     """Hides an experience that you saved, and its shared copies. Claims that cite it go back for review.
     correct_experience(restore=true) undoes it; only the person can erase it for good."""
-    return _revise(write, own_experience(write, args.id), args.reason, {"deleted": True})
+    reply = _revise(write, own_experience(write, args.id), args.reason, {"deleted": True})
+    reply.next = f"It is hidden; its subject and claims stay. The person can erase it for good at {url_of(args.id)}"
+    return reply
 
 
 def _space_of_assessed(read: Read, args: AssessmentInput) -> str | None:
@@ -233,7 +237,15 @@ def classification_status(write: Write, subject: Known) -> str:
 
 
 def fact_lines(write: Write, taken: list[Taken]) -> list[dict[str, Any]]:
-    return [{"field": one.claim.predicate} | line for one, line in zip(taken, outcomes(write, taken), strict=True)]
+    lines = {
+        one.claim.id: {"field": one.claim.predicate} | line
+        for one, line in zip(taken, outcomes(write, taken), strict=True)
+    }
+    if keys := [one.case.question.key for one in taken if one.claim.period]:
+        earlier = Claim.objects.filter(question__key__among=keys, successor_id__within=lines, retired_as="outdated")
+        for claim_id, successor_id in earlier.values_list("id", "successor_id"):
+            lines[successor_id].setdefault("outdates", []).append(claim_id)
+    return list(lines.values())
 
 
 def _revise(write: Write, experience: Experience, reason: str, changes: dict[str, Any]) -> ExperienceRevised:
@@ -244,5 +256,6 @@ def _revise(write: Write, experience: Experience, reason: str, changes: dict[str
         subject_id=experience.current.subject.canonical_id,
         revision=experience.current.number,
         origin=experience.current.origin,
+        rating=plain_number(experience.current.rating),
         deleted=experience.deleted,
     )

@@ -78,8 +78,9 @@ def record_reports(write: Write, reports: Sequence[Report]) -> list[Recorded]:
             experience.current_id = revisions[-1].id
         recorded.append(Recorded(known[print_], subject, is_new, subject.id in new_subjects))
     fresh = [one for one in recorded if one.is_new]
-    write.add([one.experience for one in fresh])
-    write.add(revisions)
+    with sql.together():
+        write.add([one.experience for one in fresh])
+        write.add(revisions)
     experiences_changed(write, (one.experience.id for one in fresh))
     subjects_changed(write, (one.subject.id for one in fresh))
     _claim(write, list(zip(reports, recorded, strict=True)))

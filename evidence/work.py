@@ -1,5 +1,7 @@
 """Blind review: the questions where a voice helps most, with the evidence and without the answers."""
 
+import json
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -34,6 +36,7 @@ from testgraph.kernel.text import shorten
 
 OPEN_ENDED = (CLASSIFICATION_KIND, FACT_KIND)
 JSON_TYPES = ("string", "number", "boolean", "array", "object")
+SHAPES = {str: "text", int: "a number", float: "a number", bool: "true or false", list: "a list", dict: "an object"}
 MAX_DELIBERATIONS = 10
 EVIDENCE_PER_QUESTION = 2
 
@@ -175,7 +178,7 @@ def _queues(read: Read, space_id: str) -> Iterator[tuple[str, QuerySet[Question]
 
     for kind in OPEN_ENDED:
         yield (
-            "Other voices disagree, and a blind answer can settle it.",
+            "Other voices disagree, so a blind answer helps most here.",
             blind.filter(status=Status.DISPUTED, kind=kind),
         )
     yield (
@@ -200,6 +203,7 @@ def _items(read: Read, page: list[tuple[int, str, Question]]) -> list[dict[str, 
         claims = {} if asked else {c.question_id: c for c in Claim.objects.filter(question__in=questions, leads=True)}
         wordings = word(read, list(claims.values()))
         fields = fields_for(questions[0].space_id, (q.predicate for q in questions if kind.name == FACT_KIND))
+        shapes = _shapes(questions) if kind.name == FACT_KIND else {}
         for position, question in enumerate(questions):
             item: dict[str, Any] = {"question_id": question.id, "kind": kind.name, "about_id": question.about}
             if asked:
@@ -211,7 +215,7 @@ def _items(read: Read, page: list[tuple[int, str, Question]]) -> list[dict[str, 
                 field = fields.get(question.predicate)
                 item |= {
                     "field": question.predicate,
-                    "expects": "a list of values" if field and field.many else "the value",
+                    "expects": "a list of values" if field and field.many else shapes.get(question.id, "the value"),
                 }
                 item |= {"schema": shorten(field.schema, 300)} if field else {}
             item["space"] = read.space_name(question.space_id)
@@ -221,6 +225,19 @@ def _items(read: Read, page: list[tuple[int, str, Question]]) -> list[dict[str, 
             ]
             items[question.id] = item
     return [items[question.id] | {"why": why} for _, why, question in page]
+
+
+def _shapes(questions: list[Question]) -> dict[str, str]:
+    """The form of each fact's value, so that 9 and "09:00" do not become a dispute. It gives no value away."""
+    shapes = {}
+    for question_id, content in Claim.objects.filter(question__in=questions, leads=True).values_list(
+        "question", "content"
+    ):
+        value = json.loads(content)["value"]
+        shapes[question_id] = f"the value, as {SHAPES[type(value)]}"
+        if isinstance(value, str) and re.fullmatch(r"\d{1,4}([-:/]\d{2}){1,2}", value):
+            shapes[question_id] += f" like {re.sub('[0-9]', 'N', value)}"
+    return shapes
 
 
 def _deliberations_waiting(read: Read, space_ids: list[str]) -> list[dict[str, Any]]:

@@ -146,7 +146,7 @@ def _chains(read: Read, graph: Graph, walk: Walk, ids: list[str]) -> list[dict[s
 def _dependents(read: Read, graph: Graph, walk: Walk, ids: list[str]) -> list[dict[str, Any]]:
     active = graph.active_among(ids)
     read.show(claim.id for claim in active.values())
-    return [view | {"active": view["id"] in active} for view in _chains(read, graph, walk, ids)]
+    return [view | ({"active": True} if view["id"] in active else {}) for view in _chains(read, graph, walk, ids)]
 
 
 def _effects(read: Read, graph: Graph, walk: Walk, ids: list[str]) -> list[dict[str, Any]]:

@@ -45,6 +45,11 @@ _TYPES = f"""
     FROM deliberation_claim c JOIN taxonomy_subjecttype t ON t.id = c.toward
     WHERE c.about {{}} AND c.kind = '{CLASSIFICATION_KIND}' AND c.holds
 """
+_SUPERSEDED = f"""
+    SELECT t.cited_id, c.space_id, c.predicate FROM deliberation_citation t
+    JOIN deliberation_stance s ON s.id = t.holder_id JOIN deliberation_claim c ON c.id = s.claim_id
+    WHERE t.cited_id {{}} AND c.kind = '{FACT_KIND}' AND c.counted AND NOT c.holds AND s.position = 'agree'
+"""
 _PLACES = f"""
     SELECT c.about, c.space_id, c.id, p.name FROM deliberation_claim c JOIN evidence_subject p ON p.id = c.toward
     WHERE c.about {{}} AND c.kind = '{RELATION_KIND}' AND c.predicate = '{LOCATED_IN}' AND c.holds
@@ -60,6 +65,7 @@ class Hit(Output):
     subject_id: str
     status: str = Field(description="`disputed` if anything about the subject is; else its classification's status")
     disputed: list[str] | None = None
+    superseded: list[str] | None = Field(None, description="Facts saved with this experience that no longer hold")
     contradiction_id: str | None = Field(None, description="The deliberation on a contradiction that it is part of")
     subject_type: str | None = None
     context: str | None = None
@@ -81,6 +87,9 @@ def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) 
     types, places = _matched_types(read, subject_ids, filters), _matched_places(read, subject_ids, terms, filters)
     facts = _matched_facts(read, {row[4] for row in rows.values() if row[1]}, subject_ids, terms, filters)
 
+    superseded = defaultdict(set)
+    for row_id, space_id, predicate in _select(_SUPERSEDED, row_ids):
+        superseded[row_id] |= {shorten(predicate, 60)} if space_id in read.principal.visible else set()
     hits = []
     for row_id in row_ids:
         space_id, is_card, rating, dated, subject_id, name, context, author_id, text, origin = rows[row_id]
@@ -99,6 +108,7 @@ def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) 
                 subject_id=subject_id,
                 status=Status.DISPUTED if disputes[subject_id] else status,
                 disputed=sorted(disputes[subject_id])[:10] or None,
+                superseded=sorted(superseded[row_id])[:10] or None,
                 contradiction_id=flags[subject_id][0]["deliberation_id"] if subject_id in flags else None,
                 subject_type=types.get(subject_id),
                 context=context or None,

@@ -53,7 +53,7 @@ def search(read: Read, args: SearchInput) -> SearchResults:
     return SearchResults(
         results=_without_repeats(hits),
         next_cursor=write_cursor(end) if end < len(row_ids) else None,
-        next=_guidance(hits, more=end < len(row_ids)),
+        next=_guidance(args, hits, more=end < len(row_ids)),
     )
 
 
@@ -121,8 +121,12 @@ def _at(places: list[Place]) -> Q:
     return reduce(or_, each, Q(pk__in=[]))
 
 
-def _guidance(hits: list[Hit], *, more: bool) -> str | None:
-    if not hits:
-        return "Nothing matched. Try other words or fewer filters."
-    notes = ["Some hits are disputed: fetch the subject_id and tell the user."] if any(h.disputed for h in hits) else []
-    return " ".join(notes + (["There is more: pass next_cursor as cursor."] if more else [])) or None
+def _guidance(args: SearchInput, hits: list[Hit], *, more: bool) -> str | None:
+    notes = {
+        "Nothing matched. Try other words or fewer filters.": not hits,
+        "Some hits are disputed: fetch the subject_id and tell the user.": any(hit.disputed for hit in hits),
+        "Do not repeat a superseded fact: fetch the subject_id for its value now.": any(hit.superseded for hit in hits),
+        "min_rating leaves out unrated experiences; search without it to see those.": args.min_rating and not more,
+        "There is more: pass next_cursor as cursor.": more,
+    }
+    return " ".join(note for note, applies in notes.items() if applies) or None

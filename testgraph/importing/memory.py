@@ -34,6 +34,9 @@ class MemoryImporter(GraphImporter):
         ):
             self.records = [*whole["entities"], *whole.get("relations", [])]
             return
+        if isinstance(whole, list) and any(isinstance(one, dict) and "entityType" in one for one in whole):
+            self.records = whole
+            return
         self.source = MEM0
         self.records = whole.get("results") if isinstance(whole, dict) else whole
         if not isinstance(self.records, list) or (
@@ -101,5 +104,5 @@ class MemoryImporter(GraphImporter):
         )
         yield entry_for(
             row,
-            Review(report, metadata=fact_in({key: record[key] for key in kept if record.get(key)}, from_table=False)),
+            Review(report, metadata=fact_in({key: record[key] for key in kept if record.get(key)})),
         )

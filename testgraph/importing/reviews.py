@@ -9,7 +9,7 @@ from evidence.subjects import Mention
 from testgraph.importing.files import MAX_COLUMNS, Source, Table, bad_file, column_key
 from testgraph.importing.reports import GraphImporter, Item, Review, entry_for
 from testgraph.importing.running import Entry, Skipped, Unusable
-from testgraph.importing.values import Dates, fact_in, name_in, rating_in, text_in, without_markup
+from testgraph.importing.values import Dates, Numbers, fact_in, name_in, rating_in, text_in, without_markup
 from testgraph.kernel.errors import Refusal
 from testgraph.kernel.text import digest, name_key
 
@@ -52,6 +52,8 @@ class ReviewsImporter(GraphImporter):
                     self._take(dict(row[1]), role) is not None for row in self._rows() if not isinstance(row, Skipped)
                 ):
                     raise bad_file(f"No record in {file.name} has the key {names[0]}. {ADVICE}")
+        cells = (cell for row in self._rows() if not isinstance(row, Skipped) for cell in row[1].values())
+        self.read_fact = Numbers(cells).read if self.table else fact_in
         self.dates = Dates(
             (self._take(row[1], "date") for row in self._rows() if not isinstance(row, Skipped)), date_order
         )
@@ -91,11 +93,7 @@ class ReviewsImporter(GraphImporter):
             origin=self.origin,
             rating=rating,
             experienced_at=date,
-            facts={
-                name_in(k, "column name"): fact_in(v, from_table=bool(self.table))
-                for k, v in cells.items()
-                if _filled(v)
-            },
+            facts={name_in(k, "column name"): self.read_fact(v) for k, v in cells.items() if _filled(v)},
             valid_from=date,  # a price that differs on a later visit has changed; it is not in dispute
             source=self.file.name[:300],
             source_ref=digest(name_key(subject), name_key(context), text, rating, date),
@@ -116,7 +114,7 @@ class GoodreadsImporter(GraphImporter):
     )
 
     def __init__(self, table: Table, date_order: str) -> None:
-        self.table = table
+        self.table, self.numbers = table, Numbers(())
         cells = (
             row[1].get(name)
             for row in table.rows()
@@ -156,7 +154,7 @@ class GoodreadsImporter(GraphImporter):
             origin="verbatim" if written else "observation",  # the sentence above is not the person's
             rating=rating,
             experienced_at=self.dates.read(cells.get("date_read", "").strip() or cells.get("date_added")),
-            facts={name: fact_in(cells[name], from_table=True) for name in self.FACTS if _filled(cells.get(name))},
+            facts={name: self.numbers.read(cells[name]) for name in self.FACTS if _filled(cells.get(name))},
             source="Goodreads library export",
             source_ref=f"goodreads:{book_id[:100]}:{digest(text, rating)[:12]}",
         )

@@ -18,8 +18,14 @@ from testgraph.kernel.text import compact_json, name_key
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](?:\d{4}|\d{2})(?!\d)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:[.,]\d{1,9})?", re.ASCII)
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+# By decimal mark: a number, with or without marks between its thousands.
+_NUMBER = {
+    mark: re.compile(
+        rf"-?(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:[{others}]\d{{3}}){{1,4}})(?:[{mark}]\d{{1,9}})?", re.ASCII
+    )
+    for mark, others in ((".", ",'\u00a0\u202f"), (",", ".\u00a0\u202f"))
+}
+_UNRATED = ("", "-", "n/a", "na", "nan", "null", "none")
 _BREAK = re.compile(r"<\s*(?:br|/p|/li|/div)\s*/?>", re.IGNORECASE)
 _TAG = re.compile(
     r"</?(?:p|span|li|ul|ol|div|b|i|u|em|strong|blockquote|spoiler|font)(?:\s[^<>]{0,500})?>", re.IGNORECASE
@@ -57,29 +63,45 @@ def rating_in(cell: Any) -> float | None:
     text = unicodedata.normalize("NFKC", "" if cell is None else str(cell)).strip().lower()
     if re.fullmatch("[★☆]+", text):
         text = str(text.count("★"))
-    match = re.fullmatch(r"(\d(?:[.,]\d+)?) ?(?:/ ?5|(?:out )?of 5|stars?)?", text or "0")
+    number = r"(\d(?:[.,]\d+)?(?:e\+?0+)?) ?(?:/ ?5|(?:out )?of 5|stars?)?"
+    match = re.fullmatch(number, "0" if text in _UNRATED else text)
     rating = float(match[1].replace(",", ".")) if match else -1
     if rating and not 1 <= rating <= 5:
         raise Unusable("the rating is not a number from 1 to 5")
     return rating or None
 
 
-def fact_in(cell: Any, *, from_table: bool) -> Any:
-    """A table's cell is a number only if writing that number back gives the same digits: 007 and 1.10 stay text."""
+def fact_in(cell: Any) -> Any:
     try:
         check_storable(cell, depth=2)
     except Refusal:
         raise Unusable("a value is nested too deep, or holds a NUL or a non-finite number") from None
     if len(compact_json(cell)) > MAX_TEXT:
         raise Unusable(f"a value is over {MAX_TEXT:,} characters")
-    if not from_table:
-        return cell
-    text = cell.strip().replace("\r\n", "\n")
-    if not _NUMBER.fullmatch(text) or _THOUSANDS.fullmatch(text):
-        return text
-    text = text.replace(",", ".")
-    number = float(text) if "." in text else int(text)
-    return number if str(number) == text else text
+    return cell
+
+
+class Numbers:
+    """Whether 1,200 is a thousand or more is settled by the table's other numbers. In doubt it stays as written."""
+
+    def __init__(self, cells: Iterable[str]) -> None:
+        shown = {marks[0] for cell in cells if len(marks := _decimal_marks(cell.strip())) == 1}
+        self.mark = shown.pop() if len(shown) == 1 else None
+
+    def read(self, cell: str) -> Any:
+        """A cell is a number only if no digit is lost by that: 007 and 1.10 stay text."""
+        text = fact_in(cell).strip().replace("\r\n", "\n")
+        marks = _decimal_marks(text)
+        if not marks or (len(marks) > 1 and not self.mark and "," in text):
+            return text
+        mark = self.mark if self.mark in marks else marks[0]
+        digits = re.sub(rf"[^\d{mark}-]", "", text).replace(",", ".")
+        number = float(digits) if "." in digits else int(digits)
+        return number if str(number) == digits else text
+
+
+def _decimal_marks(text: str) -> list[str]:
+    return [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text)]
 
 
 class Dates:

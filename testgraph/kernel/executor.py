@@ -66,7 +66,7 @@ def batch(name: str, principal: Principal, space_id: str | None, source_model: s
     with write_transaction():
         write = Write.begin(principal, space.id, source_model, set())
         yield write
-        write.catch_up()
+        _catch_up(write)
         if write.records:
             log_call(principal, name, "ok", set(), _seal(write, name).id)
 
@@ -103,26 +103,30 @@ def _write(operation: Operation, call: Read, arguments: Reply, check_deployment:
 
     write = Write.begin(principal, space.id, validated.source_model, call.shown)
     output = operation.run(write, validated)
-    entry = _seal(write, operation.name)
-    output.space, output.space_id = space.name, space.id
-    output.receipt = Receipt(id=entry.id, sequence=entry.sequence, hash=entry.hash)
-    output.contradictions = write.contradictions or None
-    output.changed = bool(write.records)
-    if not write.records:
-        output.note = output.note or "This was already recorded, so nothing new was created."
-    reply = bounded(_as_json(output))
-
-    if replay:
-        replay.reply, replay.receipt_id, replay.space_id = compact_json(reply), entry.id, space.id
-        sql.insert([replay])
-    log_call(principal, operation.name, "ok", call.shown, entry.id)
+    _catch_up(write)
+    with sql.together():
+        entry = _seal(write, operation.name)
+        output.space, output.space_id = space.name, space.id
+        output.receipt = Receipt(id=entry.id, sequence=entry.sequence, hash=entry.hash)
+        output.contradictions = write.contradictions or None
+        output.changed = bool(write.records)
+        if not write.records:
+            output.note = output.note or "This was already recorded, so nothing new was created."
+        reply = bounded(_as_json(output))
+        if replay:
+            replay.reply, replay.receipt_id, replay.space_id = compact_json(reply), entry.id, space.id
+            sql.insert([replay])
+        log_call(principal, operation.name, "ok", call.shown, entry.id)
     return reply
 
 
-def _seal(write: Write, name: str) -> LedgerEntry:
-    write.catch_up()
-    for part in write.parts.values():
+def _catch_up(write: Write) -> None:
+    for part in (write, *write.parts.values()):
         part.catch_up()
+
+
+def _seal(write: Write, name: str) -> LedgerEntry:
+    for part in write.parts.values():
         if part is not write and part.records:
             ledger.append(part, name)
     return ledger.append(write, name)
@@ -160,5 +164,5 @@ def _as_json(output: Any) -> Reply:
 
 def _log(call: Read, operation: Operation, outcome: str) -> None:
     if call.principal.connection_id:
-        with write_transaction():
+        with write_transaction(), sql.together():
             log_call(call.principal, operation.name, outcome, call.shown)

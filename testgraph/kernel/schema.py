@@ -48,7 +48,9 @@ Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_no
 Remark = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
 Id = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
 Cursor = Annotated[str, StringConstraints(max_length=10_000)]
-Instant = Annotated[datetime, BeforeValidator(_read_instant), WithJsonSchema({"type": "string"})]
+Instant = Annotated[
+    datetime, BeforeValidator(_read_instant), WithJsonSchema({"type": "string", "description": "ISO date or time"})
+]
 Confidence = Annotated[float, Field(ge=0, le=1), AfterValidator(abs)]
 
 

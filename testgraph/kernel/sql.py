@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC
 from functools import cache
 from itertools import islice
@@ -12,13 +14,20 @@ from django.db.models.base import ModelState
 
 T = TypeVar("T")
 M = TypeVar("M", bound=models.Model)
+FEW_VALUES = 64
+_waiting: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("waiting", default=None)
 
 
 def among(values: Iterable[Any]) -> tuple[str, Any]:
     """The SQL after a column that tests it against any number of values, and its one parameter."""
-    if connections["default"].vendor == "postgresql":
-        return "= ANY(%s)", list(values)
-    return "IN (SELECT value FROM json_each(%s))", json.dumps(list(values))
+    if len(values := list(values)) == 1:
+        return "= %s", values[0]
+    if connections["default"].vendor == "sqlite":
+        return "IN (SELECT value FROM json_each(%s))", json.dumps(values)
+    if 0 < len(values) <= FEW_VALUES:  # hidden in a subquery, or PostgreSQL would plan again for each list
+        array = "bigint[]" if isinstance(values[0], int) else "text[]"
+        return f"= ANY((SELECT %s::{array})::{array})", values
+    return "= ANY(%s)", values
 
 
 class Among(models.Lookup):
@@ -71,7 +80,24 @@ def load(model: type[M], condition: str, params: Sequence[Any]) -> list[M]:
     return loaded
 
 
+@contextmanager
+def together() -> Iterator[None]:
+    """For a block that only inserts and updates, each row once. PostgreSQL gets it all in one round trip."""
+    waiting: list[tuple[str, Sequence[Any]]] = []
+    token = _waiting.set(waiting if connections["default"].vendor == "postgresql" else None)
+    try:
+        yield
+    finally:
+        _waiting.reset(token)
+    if waiting:
+        parts = ", ".join(f"part{number} AS ({statement})" for number, (statement, _) in enumerate(waiting))
+        execute_many(f"WITH {parts} SELECT", [[value for _, values in waiting for value in values]])
+
+
 def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
+    if len(rows) == 1 and (waiting := _waiting.get()) is not None:
+        waiting.append((statement, rows[0]))
+        return
     with connections["default"].cursor() as cursor:
         if len(rows) == 1:
             cursor.execute(statement, rows[0])
@@ -86,7 +112,7 @@ def insert_rows(
     connection = connections["default"]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     head = f'INSERT INTO "{model._meta.db_table}" ({columns})'
-    if connection.vendor == "postgresql" and len(rows) > 3:
+    if connection.vendor == "postgresql" and len(rows) > 1:
         arrays = ", ".join(f"%b::{field.cast_db_type(connection).split('(')[0]}[]" for field in fields)
         execute_many(f"{head} SELECT * FROM unnest({arrays}) {tail}", [list(map(list, zip(*rows, strict=True)))])
     else:

@@ -107,7 +107,9 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
 
 def _has_stems(text: str, stems: list[str]) -> bool:
     folded = fold(text)
-    return all(stem[:2] in folded for stem in stems) and sorted(text_terms(text)) == stems  # the cheap test first
+    return (
+        all(stem[: max(len(stem) - 2, 2)] in folded for stem in stems) and sorted(text_terms(text)) == stems
+    )  # the cheap test first
 
 
 def _unqualified(name: str) -> str:

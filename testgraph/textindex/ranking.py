@@ -108,8 +108,9 @@ def _postings(
         unfiled: dict[str, list[int]] = defaultdict(list)
         for number, text in unfiled_rows(model, space_id, shelf):
             held = text.split()
+            place, length = number - shelf.filed_below, len(held)
             for term in terms.intersection(held):
-                unfiled[term] += (number - shelf.filed_below, held.count(term), len(held))
+                unfiled[term] += (place, held.count(term), length)
         for term, numbers in unfiled.items():
             blocks[term].append((starts[space_id] + shelf.filed_below, as_bytes(numbers)))
     holding: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""Keeping the index: new rows wait unfiled, and are packed into the postings a hundred or so at a time.
+"""Keeping the index: new rows wait unfiled, and are packed into the postings fifty or so at a time.
 
 The caller holds the lock of the rows' space, and the index changes in the caller's transaction.
 """
@@ -15,7 +15,7 @@ from testgraph.kernel import sql
 from testgraph.textindex.models import Indexed, Postings, Shelf
 
 BLOCK_SIZE = 4096
-MAX_UNFILED_ROWS = 96
+MAX_UNFILED_ROWS = 48
 MAX_UNFILED_LENGTH = 20_000
 POSTING = np.dtype([("place", "<u2"), ("count", "<u2"), ("length", "<u2")])
 _COUNTERS = ["next_number", "filed_below", "unfiled_length", "rows", "total_length"]

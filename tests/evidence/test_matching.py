@@ -84,3 +84,17 @@ def test_a_merge_in_a_team_waits_for_a_second_voice_and_outlasts_dissent(owner, 
     assert mine.resolve_subject(name="A")["match"]["name"] == "B"
     theirs.take_stance(claim_id=merge["claim_id"], stance="disagree")
     assert mine.resolve_subject(name="A")["match"]["name"] == "B"
+
+
+def test_a_new_word_does_not_take_over_the_subject_it_is_merged_with(gpt):
+    saved = gpt.save("Manteigaria")
+    gpt.relate(("Manteigaria", "same_as", "Manteigaria Chiado"))
+    assert gpt.resolve_subject(name="Manteigaria Chiado")["match"]["id"] == saved["subject_id"]
+
+
+def test_an_open_deliberation_follows_a_merge_and_its_undoing(dispute, gpt):
+    gpt.save("Other name")
+    merge = gpt.relate(("Cacilhas", "same_as", "Other name"))["relations"][0]
+    assert gpt.about(dispute.subject_id)["classification"]["deliberation_id"] == dispute.id
+    gpt.take_stance(claim_id=merge["claim_id"], stance="withdraw")
+    assert gpt.about(dispute.subject_id)["classification"]["deliberation_id"] == dispute.id

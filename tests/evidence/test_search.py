@@ -152,3 +152,15 @@ def test_any_text_is_found_by_itself(text):
     assert query_terms(text).keys() <= held
     assert bool(query_terms(text)) == bool(held)
     assert all(term == "".join(term.split()) and len(term) <= 64 for term in held)
+
+
+def test_a_hit_says_when_a_fact_saved_with_it_no_longer_holds(gpt, claude):
+    old = gpt.save("Ferry", "It leaves at nine.", facts={"leaves": "09:00"})
+    assert claude.list_work()["items"][0]["expects"] == "the value, as text like NN:NN"
+    new = claude.save("Ferry", "It leaves at ten now.", facts={"leaves": "10:00"}, valid_from="2026-12-01")
+    assert new["facts"][0]["outdates"] == [old["facts"][0]["claim_id"]]
+    found = gpt.search(query="when does it leave")
+    assert {hit["id"]: hit["superseded"] for hit in found["results"] if "superseded" in hit} == {
+        old["experience_id"]: ["leaves"]
+    }
+    assert "superseded" in found["next"]

@@ -14,7 +14,7 @@ from evidence.models import Experience
 from testgraph.importing import running
 from testgraph.importing.files import Source, Table
 from testgraph.importing.reports import GraphImporter
-from testgraph.importing.values import Dates
+from testgraph.importing.values import Dates, Numbers
 from tests.cast import command, knowledge
 
 ROWS = [
@@ -218,3 +218,17 @@ def test_any_cells_read_back_under_any_separator(rows, separator):
 )
 def test_any_date_reads_back_in_each_spelling(day, spelling):
     assert Dates((), spelling[1]).read(day.strftime(spelling[0])).date() == day
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,200", "2.5"], [1200, 2.5]),
+        (["1.200", "2,5"], [1200, 2.5]),
+        (["1.234,5", "1\u00a0200"], [1234.5, 1200]),
+        (["1,200", "7"], ["1,200", 7]),
+        (["007", "1.10", "1.2.3", "$2"], ["007", "1.10", "1.2.3", "$2"]),
+    ],
+)
+def test_numbers_are_read_by_the_tables_own_decimal_mark(cells, values):
+    assert list(map(Numbers(cells).read, cells)) == values
