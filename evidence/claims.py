@@ -181,11 +181,11 @@ def relate_subjects(write: Write, args: RelationsInput) -> Related:
     ends = [Mention(name, args.context or "") for one in args.relations for name in (one.source, one.target)]
     subjects, created = find_or_create_subjects(write, ends)
     new_ids, assertions = [subject.id for subject in created], []
-    for one, source, target in zip(args.relations, subjects[::2], subjects[1::2], strict=True):
-        if predicate_key(one.relation) == SAME_AS and target.id in new_ids and source.id not in new_ids:
+    for given, source, target in zip(args.relations, subjects[::2], subjects[1::2], strict=True):
+        if predicate_key(given.relation) == SAME_AS and target.id in new_ids and source.id not in new_ids:
             source, target = target, source  # a new word must not take over a subject that has a history
-        grounds = args.model_copy(update={"reason": one.reason or args.reason})
-        assertions.append(relation_assertion(write, source, one.relation, target, grounds))
+        grounds = args.model_copy(update={"reason": given.reason or args.reason})
+        assertions.append(relation_assertion(write, source, given.relation, target, grounds))
     taken = assert_claims(write, assertions)
     lines = outcomes(write, taken)
     for line, one, source, target in zip(lines, taken, subjects[::2], subjects[1::2], strict=True):

@@ -237,7 +237,7 @@ def classification_status(write: Write, subject: Known) -> str:
 
 
 def fact_lines(write: Write, taken: list[Taken]) -> list[dict[str, Any]]:
-    lines = {
+    lines: dict[str, dict[str, Any]] = {
         one.claim.id: {"field": one.claim.predicate} | line
         for one, line in zip(taken, outcomes(write, taken), strict=True)
     }

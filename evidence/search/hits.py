@@ -87,7 +87,7 @@ def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) 
     types, places = _matched_types(read, subject_ids, filters), _matched_places(read, subject_ids, terms, filters)
     facts = _matched_facts(read, {row[4] for row in rows.values() if row[1]}, subject_ids, terms, filters)
 
-    superseded = defaultdict(set)
+    superseded: dict[str, set[str]] = defaultdict(set)
     for row_id, space_id, predicate in _select(_SUPERSEDED, row_ids):
         superseded[row_id] |= {shorten(predicate, 60)} if space_id in read.principal.visible else set()
     hits = []

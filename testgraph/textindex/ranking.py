@@ -85,8 +85,8 @@ def rank(
     if small:
         ranking.favoured = Ranking(starts, np.zeros_like(scores), weights)
         for space_id in small:
-            shelf = slice(starts[space_id], starts[space_id] + shelves[space_id].next_number)
-            ranking.favoured.scores[shelf] = scores[shelf] * (covered[shelf] >= FAVOURED_COVERAGE * covered.max())
+            part = slice(starts[space_id], starts[space_id] + shelves[space_id].next_number)
+            ranking.favoured.scores[part] = scores[part] * (covered[part] >= FAVOURED_COVERAGE * covered.max())
     return ranking
 
 
