@@ -14,6 +14,8 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
+import httpx2
+
 from benchmarks.common import measured_command, milliseconds, options, percentile, scratch_installation
 from benchmarks.memory_server import MemoryServer
 from harness.client import PlainClient
@@ -126,6 +128,29 @@ def compare(other, times, reviews, fresh):
         print(f"Memory server's {name}: {taken:.0f} ms, {taken / median(times[name]):.0f} times ours")
 
 
+def pages(server, ai):
+    """The website and the admin, as the moderator whose space holds it all."""
+    [hit] = ai.call("search", query="banana", limit=1)["results"]
+    lists = (
+        "evidence/experience",
+        "evidence/subject",
+        "deliberation/claim",
+        "deliberation/stance",
+        "kernel/ledgerentry",
+    )
+    addresses = ["/admin/", "/admin/?q=banana", "/admin/tree", "/admin/track-record", "/account", "/types", "/search"]
+    addresses += ["/search?q=bread&status=proposed&sort=rating", hit["url"], f"/subjects/{hit['subject_id']}"]
+    addresses += [f"/admin/{name}/{query}" for name in lists for query in ("", "?q=banana")]
+    with httpx2.Client(base_url=server.url, trust_env=False, timeout=120) as browser:
+        browser.get(server.installation.login_link("bench", "--moderator"))
+        times = {
+            one: min(milliseconds(lambda a: browser.get(a).raise_for_status(), one) for _ in range(2))
+            for one in addresses
+        }
+    slowest = ", ".join(f"{one} {times[one]:.0f} ms" for one in sorted(times, key=times.get)[-3:])
+    print(f"{len(times)} pages: median {median(times.values()):.0f} ms; the slowest are {slowest}")
+
+
 def megabytes_of(pid):
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
@@ -146,6 +171,7 @@ def main():
                 times = latencies(PlainClient(server.mcp_url, key, MODEL), reviews, fresh)
                 report(times, first := first or times)
                 crowd(server, key, reviews, fresh)
+                pages(server, PlainClient(server.mcp_url, key))
                 print(f"Peak memory of a worker: {max(map(megabytes_of, server.worker_ids())):.0f} MB")
             if not arguments.alone:
                 with MemoryServer(

@@ -1,4 +1,4 @@
-"""A throw-away PostgreSQL on loopback. `python -m harness.postgres COMMAND...` runs a command with its DATABASE_URL."""
+"""A throw-away PostgreSQL on loopback. `python -m harness.postgres COMMAND...` runs tests with its DATABASE_URL."""
 
 import os
 import shutil
@@ -50,5 +50,5 @@ class Cluster:
 
 
 if __name__ == "__main__":
-    with Cluster("max_connections=300") as cluster:
+    with Cluster("max_connections=300", "fsync=off") as cluster:
         sys.exit(subprocess.call(sys.argv[1:], env=os.environ | {"DATABASE_URL": cluster.url}))

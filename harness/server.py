@@ -1,11 +1,14 @@
+import json
 import os
 import re
 import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 import uuid
+import weakref
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -46,7 +49,7 @@ class Installation:
     """One data directory and database, with the commands and servers that run on it."""
 
     def __init__(self, home, database_url="", program=None, **environment):
-        self.home = Path(home)
+        self.home, self._helper, self._turn = Path(home), None, threading.Lock()
         self.program = program or [sys.executable, str(ROOT / "manage.py")]
         own = {"TESTGRAPH_HOME": str(home), "DATABASE_URL": database_url, "RATE_LIMIT": "0"}
         own |= {"DJANGO_SETTINGS_MODULE": "testgraph.settings", "PYTHONDONTWRITEBYTECODE": ""}
@@ -58,11 +61,26 @@ class Installation:
         assert done.returncode == 0 or not check, done.stdout + done.stderr
         return done
 
+    def quickly(self, *arguments):
+        """A command's output, from a process that stays for the next one."""
+        with self._turn:
+            if self._helper is None:
+                pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+                command = [sys.executable, "-m", "harness.commands"]
+                self._helper = subprocess.Popen(command, env=self.environment, cwd=ROOT, **pipes)
+                weakref.finalize(self, self._helper.communicate)
+            print(json.dumps(arguments), file=self._helper.stdin, flush=True)
+            output = json.loads(self._helper.stdout.readline()).strip()
+        assert "Failed: " not in output, output
+        return output
+
     def key(self, user, label, *options):
-        return self.run("create_key", "--user", user, "--label", label, *options).stdout.strip()
+        return self.quickly("create_key", "--user", user, "--label", label, *options)
 
     def login_link(self, user, *options):
-        return self.run("login_link", "--user", user, *options).stdout.strip()
+        """Under the address last served, as the command would print it."""
+        path = urlsplit(self.quickly("login_link", "--user", user, *options)).path
+        return (self.home / "address").read_text() + path
 
     def serve(self, *options, port=0, **popen):
         return Server(self, ["--port", str(port), *options], popen)

@@ -16,7 +16,7 @@ env = environ.Env()
 
 # Without a public address, commands print links to wherever `serve` last listened.
 _last_served = HOME / "address"
-_local = _last_served.read_text() if _last_served.exists() else "http://127.0.0.1:8000"
+_local = (_last_served.exists() and _last_served.read_text()) or "http://127.0.0.1:8000"
 BASE_URL = (env.str("PUBLIC_BASE_URL", "") or env.str("TESTGRAPH_LISTENING_ON", "") or _local).rstrip("/")
 _base = urlsplit(BASE_URL)
 if _base.scheme not in ("http", "https") or not _base.hostname or _base.path or _base.query or _base.username:

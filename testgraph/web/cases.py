@@ -53,7 +53,12 @@ def deliberation(request: Any, id: str) -> HttpResponse:
             return _next_case(request, id)
     document = fetched(request, id)
     choices = call(request, preview_verdicts, id=id)["choices"] if document["metadata"].get("version") else []
-    response = page(request, "pages/deliberation.html", document=document, choices=choices, refusal=refusal)
+    # A deliberation has no words of its own, so a report names what it is about.
+    case = document["metadata"]
+    about = case.get("question") or case.get("contradiction") or {}
+    target_id = about.get("claim_id") or next((one["id"] for one in case["contributions"]), "")
+    report = {"report_id": target_id, "may_report": powers_over(request, target_id)["may_report"]}
+    response = page(request, "pages/deliberation.html", document=document, choices=choices, refusal=refusal, **report)
     response.status_code = refusal.code.http_status if refusal else 200
     return response
 

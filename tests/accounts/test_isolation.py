@@ -49,9 +49,10 @@ def rows_of(space):
 
 def attempts(operation, ids):
     """With hidden ids in the required arguments, then with each optional argument as well."""
+    subject_id = next(id for id in reversed(ids) if id.startswith("sub_"))
     one_of_each = list({id[:3]: id for id in ids}.values())
     yield from (world.arguments_for(operation, reference) for reference in ("Cacilhas", *one_of_each))
-    for name, reference in product(world.optional_arguments(operation), ("Cacilhas xyzz", *one_of_each[::3], ids[-2])):
+    for name, reference in product(world.optional_arguments(operation), ("Cacilhas xyzz", subject_id, ids[-2])):
         yield world.arguments_for(operation, "Cacilhas") | {
             key: value
             for key, value in world.arguments_for(operation, reference, optional=[name]).items()
@@ -65,6 +66,7 @@ def test_each_operation_is_on_both_doors_or_withheld_on_purpose():
         assert Client().post(f"/api/v2/{name}").status_code == 404
 
 
+@pytest.mark.one_database_is_enough
 def test_no_operation_shows_or_changes_a_space_for_an_outsider(private, team):
     before, tried = rows_of(team), 0
     for operation in ALL.values():
@@ -88,6 +90,7 @@ def as_person(person, operation, arguments):
         return str(refusal)
 
 
+@pytest.mark.one_database_is_enough
 def test_a_hidden_id_gets_the_same_reply_as_a_missing_one(private):
     outsider = private["outside_ais"][0]
     for operation, id in product(OPERATIONS, {id[:3]: id for id in private["ids"]}.values()):
@@ -173,6 +176,7 @@ def addresses(private, team):
             yield re.sub(r"<[^>]+>", "{}", route).format(*values)
 
 
+@pytest.mark.one_database_is_enough
 def test_no_page_shows_or_changes_a_space_for_an_outsider(private, team):
     before, tried = rows_of(team), 0
     form = dict.fromkeys(("reason", "name", "version", "text", "subject", "subject_type", "label"), "x")
@@ -197,6 +201,7 @@ def test_no_page_shows_or_changes_a_space_for_an_outsider(private, team):
     assert rows_of(team) == before
 
 
+@pytest.mark.one_database_is_enough
 def test_the_same_pages_do_show_the_word_to_a_member(private, team, owner):
     showing = {
         address.split("/")[1]

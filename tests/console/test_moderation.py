@@ -2,6 +2,8 @@ import pytest
 
 from evidence.models import Subject
 from testgraph.console.site import site
+from testgraph.kernel.links import path_of
+from testgraph.kernel.models import Space
 from testgraph.people.queue import review_queue
 from testgraph.people.track_record import track_record
 from tests import world
@@ -213,3 +215,12 @@ def test_query_counts_are_pinned_and_do_not_grow_with_the_data(owner, gpt, claud
     for address, most in QUERIES.items():
         with django_assert_max_num_queries(most, info=address):
             owner.page(address.format(**known))
+
+
+def test_each_commons_page_has_report_and_no_private_one_does(owner, stranger):
+    for space, reader, offered in ((Space.objects.get(kind="commons"), stranger, True), (owner.space, owner, False)):
+        ai = owner.ai(GPT, space)
+        saved, asked = ai.save("Tram", subject_type="tram"), ai.create_deliberation(question="Why?")
+        ids = [saved[name] for name in ("subject_id", "experience_id", "claim_id")]
+        ids += [saved["classification"]["subject_type_id"], asked["deliberation_id"]]
+        assert {"/actions/report" in reader.page(path_of(id)) for id in ids} == {offered}

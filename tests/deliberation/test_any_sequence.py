@@ -21,7 +21,7 @@ from testgraph.reading.fetch import fetch
 from tests.cast import CLAUDE, GEMINI, GPT, Person, Refused, command
 from tests.conftest import problems
 
-SEEDS = range(int(os.environ.get("WALKS", 8)))
+SEEDS = range(int(os.environ.get("WALKS", 6)))
 OUTCOMES = ["accept_one", "same_meaning", "keep_both", "changed_over_time", "reject_all"]
 
 

@@ -7,10 +7,8 @@ def test_near_names_stay_separate_and_are_offered(gpt):
     assert gpt.save("Room 101")["subject_id"] != gpt.save("Room 102")["subject_id"]
     first, second = gpt.save("Site Roadmap"), gpt.save("site-roadmap")
     assert (second["subject_created"], second["near_matches"][0]["id"]) == (True, first["subject_id"])
-    assert (
-        gpt.relate(("Site road map", "requires", "Budget"))["created_subjects"][0]["near_matches"][0]["name"]
-        == "Site Roadmap"
-    )
+    near = gpt.relate(("Site road map", "requires", "Budget"))["created_subjects"][0]["near_matches"]
+    assert {one["name"] for one in near} == {"Site Roadmap", "site-roadmap"}
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -14,16 +15,25 @@ from tests.conftest import program
 
 @pytest.fixture(scope="session")
 def install(tmp_path_factory):
-    """Makes new installations from one migrated copy, since migrating takes seconds."""
-    server_url = os.environ.get("DATABASE_URL", "")
-    with scratch_database(server_url) as template_url:
-        template = Installation(tmp_path_factory.mktemp("template") / "home", template_url)
-        template.run("prune")
+    """Makes new installations from one migrated copy, since migrating takes seconds. Each must verify in the end."""
+    with ExitStack() as stack:
+
+        @cache
+        def template(server_url):
+            made = Installation(
+                tmp_path_factory.mktemp("template") / "home", stack.enter_context(scratch_database(server_url))
+            )
+            made.run("prune")
+            return made
 
         @contextmanager
-        def install():
-            with scratch_database(server_url, template_url) as url:
-                yield Installation(shutil.copytree(template.home, tmp_path_factory.mktemp("live") / "home"), url)
+        def install(*, sqlite=False):
+            server_url = "" if sqlite else os.environ.get("DATABASE_URL", "")
+            original = template(server_url)
+            with scratch_database(server_url, original.environment["DATABASE_URL"]) as url:
+                made = Installation(shutil.copytree(original.home, tmp_path_factory.mktemp("live") / "home"), url)
+                yield made
+                assert made.quickly("verify").startswith("OK")
 
         yield install
 
@@ -32,14 +42,18 @@ def install(tmp_path_factory):
 def installation(install):
     with install() as made:
         yield made
-        assert made.run("verify").stdout.startswith("OK")
+
+
+@pytest.fixture
+def sqlite_installation(install):
+    with install(sqlite=True) as made:
+        yield made
 
 
 @pytest.fixture(scope="module")
 def shared_installation(install):
     with install() as made:
         yield made
-        assert made.run("verify").stdout.startswith("OK")
 
 
 @pytest.fixture(scope="module")

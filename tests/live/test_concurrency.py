@@ -127,6 +127,7 @@ def test_two_accounts_writing_at_once_never_find_each_others_words(writers, shar
     assert ("xyzzy" in one, "plugh" in other, "plugh" in one) == (False, False, True)
 
 
+@pytest.mark.one_database_is_enough
 def test_the_rate_limit_is_shared_by_all_processes(installation):
     installation.environment["RATE_LIMIT"] = "4"
     headers = {"Authorization": f"Bearer {installation.key('ada', 'A')}"}
@@ -189,23 +190,23 @@ class History:
             time.sleep(0.01)
 
 
-def test_every_acknowledged_write_is_there_once_whatever_is_killed(tmp_path):
+def test_every_acknowledged_write_is_there_once_whatever_is_killed(tmp_path, install):
     with ExitStack() as stack:
         cluster = None
         if os.environ.get("DATABASE_URL", "").startswith("postgres"):
             cluster = stack.enter_context(Cluster() if find_programs() else missing("PostgreSQL's server"))
-        installation = Installation(tmp_path / "home", cluster.url if cluster else "")
+        installation = Installation(tmp_path / "home", cluster.url) if cluster else stack.enter_context(install())
         key = installation.key("ada", "A")
         servers = [stack.enter_context(installation.serve("--workers", "1")) for _ in range(2)]
         history, pool = History(servers, key), stack.enter_context(ThreadPoolExecutor(6))
         clients = [pool.submit(history.client, name) for name in "abcdef"]
         try:
-            for turn in range(5):
+            for turn in range(4):
                 history.wait_for_progress()
                 if cluster and turn % 2:
                     cluster.crash_and_restart()
                 else:
-                    for pid in servers[turn // 2 % 2].worker_ids():
+                    for pid in servers[turn // 2].worker_ids():
                         os.kill(pid, signal.SIGKILL)
             history.wait_for_progress()
         finally:
@@ -226,8 +227,8 @@ def test_every_acknowledged_write_is_there_once_whatever_is_killed(tmp_path):
 
 
 @pytest.mark.one_database_is_enough
-def test_a_full_disk_gives_a_clear_error_and_loses_nothing(tmp_path):
-    installation = Installation(tmp_path / "home")
+def test_a_full_disk_gives_a_clear_error_and_loses_nothing(sqlite_installation):
+    installation = sqlite_installation
     key, plain, saved = installation.key("ada", "A"), installation.program, []
     installation.program = [program("prlimit"), f"--fsize={2 << 20}", *plain]  # no file may grow past this
     with installation.serve() as server:

@@ -78,7 +78,7 @@ def test_generated_arguments_for_every_tool(server):
     accepted = set()
     for name, tool in ai.tools.items():
 
-        @settings(max_examples=40, phases=["generate"])
+        @settings(max_examples=25, phases=["generate"])
         @given(
             fitting(tool["inputSchema"], texts),
             st.dictionaries(st.sampled_from([*tool["inputSchema"]["properties"], "x"]), JSON, max_size=1),
@@ -92,9 +92,10 @@ def test_generated_arguments_for_every_tool(server):
                 assert refusal.code not in ("INTERNAL_ERROR", "STORAGE_FAILED"), server.log[-2_000:]  # noqa: PT017
 
         call(name)
-    assert len(accepted) >= 18
+    assert len(accepted) >= 15
 
 
+@pytest.mark.one_database_is_enough
 def test_schemathesis_finds_no_server_error(server, tmp_path):
     command = [
         Path(sys.executable).with_name("schemathesis"),

@@ -26,7 +26,7 @@ def test_an_installed_package_serves_the_main_job_outside_the_checkout(installat
     subprocess.run([*pip, "install", "--no-deps", package], check=True, cwd=tmp_path)
     subprocess.run([*pip, "check"], check=True, cwd=tmp_path)
     installation.program = [str(tmp_path / "env" / "bin" / "testgraph")]
-    key = installation.key("ada", "A")
+    key = installation.run("create_key", "--user", "ada", "--label", "A").stdout.strip()
     with installation.serve(cwd=tmp_path) as server, McpClient(server.mcp_url, key, GPT) as ai:
         assert "testgraph create_key" in server.log
         saved = ai.save_experience(subject="Ferry", text="Lovely.", subject_type="transportation > ferry")

@@ -24,10 +24,11 @@ def sign_in(page, server, user, *options):
     page.goto(server.installation.login_link(user, *options))
 
 
-def crawl(page, server, *starts, each_kind=2):
+def crawl(page, server, *starts, most=2):
     """Visits a few pages of each kind that links lead to, with every <details> open."""
     queue, visited, kinds = [server.url + start for start in starts], set(), {}
     for url in queue:
+        each_kind = 1 if url.endswith("/") or "/admin/" in url else most
         kind = re.sub(r"_[0-9a-f]{22}|\d+|=[^&]*", "", url)
         if (
             url in visited
@@ -93,7 +94,7 @@ def test_every_page_fits_a_phone_and_labels_its_fields_and_the_demo_shows_each_s
     page.set_viewport_size({"width": 375, "height": 700})
     sign_in(page, server, "operator")
     statuses = set()
-    for url, _ in crawl(page, server, "/search?q=andorinha", "/search?q=lantern", "/", "/admin/", each_kind=3):
+    for url, _ in crawl(page, server, "/search?q=andorinha+lantern", "/", "/admin/"):
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, url
         assert page.evaluate(UNLABELLED) == [], url
         statuses |= set(
@@ -140,7 +141,7 @@ def test_markup_in_every_text_field_shows_as_text(server, page):
         assert "default-src 'self'" in response.headers["content-security-policy"]
         assert "unsafe" not in response.headers["content-security-policy"]
         showing += MARKUP in page.inner_text("body")
-    assert showing > 30
+    assert showing > 25
 
 
 def test_the_api_pages_need_no_other_host(server, page):

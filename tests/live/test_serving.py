@@ -163,8 +163,9 @@ def test_a_backup_of_a_running_server_restores(installation, tmp_path):
             assert [hit["title"] for hit in same.search()["results"]] == ["Kept"]
 
 
-def test_a_whole_server_and_a_single_space_move_from_sqlite(installation, install, tmp_path):
-    old = Installation(tmp_path / "old" / "home")
+@pytest.mark.second_database_is_enough
+def test_a_whole_server_and_a_single_space_move_from_sqlite(sqlite_installation, installation, install, tmp_path):
+    old = sqlite_installation
     key = old.key("operator", "A")
     with old.serve("--demo") as server, McpClient(server.mcp_url, key, GPT) as ai:
         public = McpClient(server.mcp_url, old.key("sam", "B", "--space", "commons"), GPT)
@@ -188,7 +189,6 @@ def test_a_whole_server_and_a_single_space_move_from_sqlite(installation, instal
         with other.serve() as server, McpClient(server.mcp_url, other.key("moved", "C"), GPT) as ai:
             assert [(hit["id"], hit["status"]) for hit in ai.search(query="ferry tarts")["results"]] == before
             assert {hit["title"] for hit in ai.search(subject_type="food")["results"]} == {"Tasca"}
-        assert other.run("verify").stdout.startswith("OK")
 
 
 def test_a_taken_port_and_unsafe_public_settings_get_a_message(server):
