@@ -50,7 +50,7 @@ def subject_profile(read: Read, named: Subject, as_of: datetime | None, offsets:
 
     def views(found: Any, offset: int = 0, most_answers: int = 6) -> list[QuestionView]:
         standing_first = found.annotate(ended=Q(question__status=Status.RETIRED)).order_by("ended", "question_id")
-        ids = list(standing_first.values_list("question_id", flat=True).distinct()[offset:][: PAGE + 1])
+        ids = [id for _, id in standing_first.values_list("ended", "question_id").distinct()[offset:][: PAGE + 1]]
         cases = [case for case in Docket.of(ids) if case.question.id in ids]
         presented = present(read, rewind(cases, as_of) if as_of else cases, most_answers=most_answers)
         return [presented[id] for id in ids if id in presented]

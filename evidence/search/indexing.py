@@ -95,7 +95,7 @@ def wanted_rows(experience_ids: Iterable[str], subject_ids: Iterable[str]) -> li
     for id, space_id, subject_id, account_id, rating, experienced_at, saved, text in experiences:
         terms = " ".join([*heading(subject_id, space_id), *text_terms(text)])
         when = {"dated": _aware(experienced_at or saved), "saved": _aware(saved)}
-        about = {"subject_id": subject_id, "account_id": account_id or "", "rating": rating or 0}
+        about = {"subject_id": subject_id, "account_id": account_id or "", "rating": rating or 0.0}
         rows.append(SearchRow(id=id, space_id=space_id, is_card=False, listed=True, terms=terms, **when, **about))
     for subject_id, home, account_id, created_at, has_experiences in _select(_SUBJECTS, subject_ids):
         if not any(text for _, sort, _, text in parts[subject_id] if sort == "name"):  # it was erased
@@ -105,7 +105,7 @@ def wanted_rows(experience_ids: Iterable[str], subject_ids: Iterable[str]) -> li
             facts = [text for space, sort, _, text in parts[subject_id] if sort == "fact" and space == space_id]
             terms = " ".join([*heading(subject_id, space_id), *(term for fact in facts for term in fact_terms(fact))])
             when = {"dated": _aware(created_at), "saved": _aware(created_at)}
-            about = {"subject_id": subject_id, "account_id": account_id or "", "rating": 0}
+            about = {"subject_id": subject_id, "account_id": account_id or "", "rating": 0.0}
             card = {
                 "id": digest(space_id, subject_id),
                 "is_card": True,
