@@ -220,7 +220,7 @@ def test_query_counts_are_pinned_and_do_not_grow_with_the_data(owner, gpt, claud
 def test_each_commons_page_has_report_and_no_private_one_does(owner, stranger):
     for space, reader, offered in ((Space.objects.get(kind="commons"), stranger, True), (owner.space, owner, False)):
         ai = owner.ai(GPT, space)
-        saved, asked = ai.save("Tram", subject_type="tram"), ai.create_deliberation(question="Why?")
+        saved, asked = ai.save("Tram", subject_type=space.kind), ai.create_deliberation(question="Why?")
         ids = [saved[name] for name in ("subject_id", "experience_id", "claim_id")]
         ids += [saved["classification"]["subject_type_id"], asked["deliberation_id"]]
         assert {"/actions/report" in reader.page(path_of(id)) for id in ids} == {offered}
