@@ -50,8 +50,9 @@ def execute(
         return with_retries(lambda: _read(operation, call, arguments))
     except Refusal as refusal:
         refusal.details = bounded(refusal.details)
-        # An error that shows an answer may not go out unrecorded. Any other is worth more than its log line.
-        with suppress(*(() if call.shown else (Refusal,))):
+        # An error that shows an answer may not go out unrecorded. Any other is worth more than its log line: above
+        # all, OUTCOME_UNKNOWN must not turn into "nothing was saved" because the log is out of reach too.
+        with suppress(*(() if call.shown and refusal.details else (Refusal,))):
             with_retries(lambda: _log(call, operation, refusal.code.name))  # noqa: F821 - runs inside the handler
         raise
     except Exception as error:

@@ -1,7 +1,9 @@
 import json
 
 import pytest
+from django.db import OperationalError
 
+from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.models import Call, LedgerEntry
 from tests.cast import GPT, dump, knowledge, refused
 
@@ -154,3 +156,17 @@ def test_the_query_counts_of_the_main_calls_are_pinned(gpt, django_assert_max_nu
         gpt.search(query="dry cake", subject_type="food")
     with django_assert_max_num_queries(32):
         gpt.fetch(id=saved["subject_id"])
+
+
+def test_an_unknown_outcome_is_reported_as_that_when_the_log_is_out_of_reach_too(gpt, monkeypatch):
+    def commit_is_cut_off(operation, call, *rest):
+        call.show(["clm_shown"])
+        raise Refusal(Code.OUTCOME_UNKNOWN, "Repeat the call.")
+
+    def database_is_down(*arguments):
+        raise OperationalError
+
+    monkeypatch.setattr("testgraph.kernel.executor._write", commit_is_cut_off)
+    monkeypatch.setattr("testgraph.kernel.executor._log", database_is_down)
+    with refused("OUTCOME_UNKNOWN"):
+        gpt.save("A")

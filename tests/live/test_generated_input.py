@@ -61,6 +61,7 @@ def fitting(schema, texts):
     return by_type.get(schema.get("type"), JSON)
 
 
+@pytest.mark.second_database_is_enough
 def test_generated_arguments_for_every_tool(server):
     ai = PlainClient(server.mcp_url, server.installation.key("operator", "Fuzz"), GPT)
     known = sorted(

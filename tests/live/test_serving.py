@@ -23,6 +23,7 @@ def token_of(ai):
     return ai.tools["save_experience"].input_schema["properties"]["deployment_token"]["enum"][0]
 
 
+@pytest.mark.one_database_is_enough
 def test_start_up_says_what_a_newcomer_needs_and_keeps_the_data_private(server, http):
     home = server.installation.home
     assert all(words in server.log for words in (server.url, str(home), "/mcp-v2", "create_key"))
@@ -36,6 +37,7 @@ def test_start_up_says_what_a_newcomer_needs_and_keeps_the_data_private(server, 
     assert "DEBUG" not in http.get("/nowhere").text
 
 
+@pytest.mark.one_database_is_enough
 def test_logs_have_request_ids_and_no_secret_or_text(server, http):
     key, link = server.installation.key("logs", "A"), server.installation.login_link("logs")
     http.get(link)
@@ -52,6 +54,7 @@ def test_logs_have_request_ids_and_no_secret_or_text(server, http):
     assert not any(secret in server.log for secret in (key, link.rpartition("/")[2], "plugh"))
 
 
+@pytest.mark.one_database_is_enough
 def test_mcp_points_to_oauth_and_answers_browsers(server, http):
     response = http.post("/mcp-v2", json={})
     assert (
@@ -70,6 +73,7 @@ def test_mcp_points_to_oauth_and_answers_browsers(server, http):
     assert "Access-Control-Allow-Origin" not in http.get("/account", headers={"Origin": "https://claude.ai"}).headers
 
 
+@pytest.mark.one_database_is_enough
 def test_a_huge_request_is_refused_before_its_body_is_sent(server):
     for path in ("/mcp-v2", "/api/v2/search", "/account/import", "/oauth/register"):
         with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), timeout=20) as raw:
@@ -99,6 +103,7 @@ def test_each_limit_is_refused_under_a_memory_cap(installation):
         assert ai.save_experience(subject="ﷺ" * 300, text="語" * 100_000)["changed"]
 
 
+@pytest.mark.one_database_is_enough
 def test_mcp_refuses_unstorable_text_by_field(server, http, connect):
     ai = connect("surrogate", GPT)
     headers = {
@@ -191,6 +196,7 @@ def test_a_whole_server_and_a_single_space_move_from_sqlite(sqlite_installation,
             assert {hit["title"] for hit in ai.search(subject_type="food")["results"]} == {"Tasca"}
 
 
+@pytest.mark.one_database_is_enough
 def test_a_taken_port_and_unsafe_public_settings_get_a_message(server):
     installation = server.installation
     assert "--port" in installation.run("serve", "--port", server.url.rpartition(":")[2], check=False).stderr

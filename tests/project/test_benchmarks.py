@@ -19,6 +19,7 @@ def test_the_rule_beats_first_two_agree_on_real_votes(data, name, precision, cov
     assert 1 - scores["the rule"][0] <= 0.9 * (1 - scores["the first two agree"][0])
 
 
+@pytest.mark.one_database_is_enough
 def test_a_restaurants_twin_is_first_by_name_alone(owner, gpt, data):
     folder = data / "er-fodors-zagats"
     command("import_reviews", folder / "fodors.csv", "--user", "olive", "--text-column", "addr")
