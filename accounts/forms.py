@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from accounts.models import Account, Connection
-from accounts.people import create_connection, spaces_open_to
+from accounts.provisioning import create_connection, spaces_open_to
 from testgraph.kernel.limits import MAX_NAME
 from testgraph.kernel.locks import lock_space, write_transaction
 

@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness.server import ROOT, Installation, scratch_database
+from tests.harness.server import ROOT, Installation, scratch_database
 
 
 def options(description):

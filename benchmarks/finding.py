@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 
 from benchmarks.common import options, scratch_installation
 from benchmarks.speed import Reviews
-from harness.client import PlainClient
 from testgraph.textindex.analyser import query_terms, text_terms
+from tests.harness.client import PlainClient
 
 
 def loaded(installation, server, user, reviews):

@@ -5,7 +5,7 @@ import os
 import subprocess
 from collections import defaultdict
 
-from harness.server import NODE_PROGRAMS
+from tests.harness.server import NODE_PROGRAMS
 
 
 class MemoryServer:

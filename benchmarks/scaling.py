@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from statistics import median
 
 from benchmarks.common import measured_command, milliseconds, options, scratch_installation
-from harness.client import PlainClient
+from tests.harness.client import PlainClient
 
 MODEL, TREE = "openai/benchmark", 63  # subjects in a binary tree of depth 5
 

@@ -18,7 +18,7 @@ import httpx2
 
 from benchmarks.common import measured_command, milliseconds, options, percentile, scratch_installation
 from benchmarks.memory_server import MemoryServer
-from harness.client import PlainClient
+from tests.harness.client import PlainClient
 
 KINDS = ("bread", "cake", "soup", "pie", "salad", "cookie", "chicken", "casserole")
 QUESTIONS = (

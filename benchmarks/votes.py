@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 from benchmarks.common import options, scratch_installation
 from deliberation.rule import Answer, Position, Status, judge
-from harness.client import PlainClient
+from tests.harness.client import PlainClient
 
 VOTERS, SEEDS = 5, range(5)
 

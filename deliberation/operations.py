@@ -5,15 +5,15 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from accounts.authors import authors_of
-from deliberation.citations import Cite, ClaimInput, Evidence, check_citations
-from deliberation.docket import Docket
+from deliberation.claims.asserting import take_stances
+from deliberation.claims.citations import Cite, ClaimInput, Evidence, check_citations
+from deliberation.claims.loading import Docket
+from deliberation.debate.resolutions import checked_choice, resolve
+from deliberation.debate.threads import Criteria, Thread
 from deliberation.families import family_of
 from deliberation.models import Citation, Claim, Contribution, Deliberation
-from deliberation.presenting import QuestionView, advice, present
-from deliberation.resolving import checked_choice, resolve
+from deliberation.replies.answers import QuestionView, advice, present
 from deliberation.rule import Outcome
-from deliberation.stances import take_stances
-from deliberation.threads import Criteria, Thread
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal, not_found

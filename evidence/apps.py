@@ -5,8 +5,8 @@ class EvidenceConfig(AppConfig):
     name = "evidence"
 
     def ready(self) -> None:
-        from deliberation import kinds
-        from deliberation.citations import CITABLE
+        from deliberation.claims import kinds
+        from deliberation.claims.citations import CITABLE
         from deliberation.models import Contribution
         from evidence.kinds.classification import CLASSIFICATION
         from evidence.kinds.facts import FACT

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from deliberation.citations import Cite, Grounds, mark_lost
-from deliberation.stances import Assertion, Taken, assert_claims
+from deliberation.claims.asserting import Assertion, Taken, assert_claims
+from deliberation.claims.citations import Cite, Grounds, mark_lost
 from evidence.kinds.classification import classification
 from evidence.kinds.facts import fact_assertions
 from evidence.kinds.relations import relation

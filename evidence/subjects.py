@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from deliberation.merging import names_of
+from deliberation.claims.merging import names_of
 from evidence.models import Identifier, Subject, SubjectName
 from evidence.search.indexing import names_changed, placed_in, subjects_changed
 from testgraph.kernel import sql

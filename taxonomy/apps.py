@@ -5,7 +5,7 @@ class TaxonomyConfig(AppConfig):
     name = "taxonomy"
 
     def ready(self) -> None:
-        from deliberation import kinds
+        from deliberation.claims import kinds
         from taxonomy.kinds import TYPE_EDGE, TYPE_MERGE
 
         kinds.register(TYPE_EDGE, TYPE_MERGE)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from deliberation.merging import names_of
+from deliberation.claims.merging import names_of
 from taxonomy.models import SubjectType
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import Exists, OuterRef, Q
 
-from deliberation.kinds import Place, QuestionKind, Wording
-from deliberation.merging import MergeKind, canonical_ids, names_of
+from deliberation.claims.kinds import Place, QuestionKind, Wording
+from deliberation.claims.merging import MergeKind, canonical_ids, names_of
+from deliberation.claims.settling import resettle
 from deliberation.models import Claim, Mergeable
-from deliberation.settling import resettle
 from taxonomy.graph import Lineage, subtree_sql
 from taxonomy.models import IS_LISTED, StaleTree, SubjectType, TypeEdge
 from testgraph.kernel import sql

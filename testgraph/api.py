@@ -14,7 +14,7 @@ from rest_framework.views import APIView
 
 from accounts.principals import for_key
 from mcp_bridge.tools import TOKEN, input_schema
-from taxonomy.browsing import get_subject_type_path, list_child_subject_types, list_root_subject_types
+from taxonomy.operations.browsing import get_subject_type_path, list_child_subject_types, list_root_subject_types
 from testgraph.catalogue import OPERATIONS
 from testgraph.kernel.calllog import check_rate
 from testgraph.kernel.errors import Code, Refusal

@@ -1,6 +1,8 @@
 from django.apps import AppConfig
 
 
-class TestGraphConfig(AppConfig):
+class WiringConfig(AppConfig):
+    """An app only so that Django finds `serve` and `prune`."""
+
     name = "testgraph"
-    verbose_name = "Moderation"
+    label = "wiring"

@@ -22,12 +22,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "testgraph.settings")
 django_wsgi = get_wsgi_application()
 
 from mcp_bridge.server import McpDoor  # noqa: E402 - these need Django set up
+from mcp_bridge.server_info import GUIDE  # noqa: E402
 from testgraph.catalogue import OPERATIONS  # noqa: E402
 from testgraph.housekeeping import keep_house  # noqa: E402
 from testgraph.kernel.errors import Code, Refusal  # noqa: E402
 from testgraph.kernel.limits import MAX_REQUEST_BYTES, MAX_UPLOAD_BYTES, request_too_large  # noqa: E402
 from testgraph.logs import request_id  # noqa: E402
-from testgraph.reading.server import GUIDE  # noqa: E402
 
 logger = logging.getLogger("testgraph.requests")
 UPLOAD_PATH = "/account/import"

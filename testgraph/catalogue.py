@@ -1,13 +1,13 @@
 """The operations that AIs and programs can call. MCP and REST both serve exactly this list."""
 
 from deliberation import operations as deliberating
-from evidence import claims, experiences, fields, sharing, work
 from evidence.causal import operations as causal
+from evidence.operations import claims, experiences, fields, sharing, work
+from evidence.operations.changes import list_changes
+from evidence.operations.fetch import fetch
 from evidence.search.operation import search
-from taxonomy import browsing, editing
-from testgraph.reading.changes import list_changes
-from testgraph.reading.fetch import fetch
-from testgraph.reading.server import get_server_info
+from mcp_bridge.server_info import get_server_info
+from taxonomy.operations import browsing, editing
 
 OPERATIONS = [
     search,

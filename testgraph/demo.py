@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 from accounts.models import Account
-from accounts.people import create_connection, personal_space
 from accounts.principals import for_person
+from accounts.provisioning import create_connection, personal_space
+from evidence.operations.fetch import fetch
+from moderation.operations.rulings import rule_on_case
 from testgraph.catalogue import OPERATIONS
 from testgraph.kernel.executor import Reply, execute
 from testgraph.kernel.locks import write_transaction
 from testgraph.kernel.models import LedgerEntry
 from testgraph.kernel.principal import Principal
-from testgraph.people.rulings import rule_on_case
-from testgraph.reading.fetch import fetch
 
 DEMO_LABEL = "(demo)"
 _BY_NAME = {operation.name: operation for operation in OPERATIONS}

@@ -13,9 +13,9 @@ from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
 
 from accounts.models import ApprovedClient, Attempt, Invitation, LoginLink, OAuthConsent
+from evidence.views.uploads import forget_old_uploads
 from testgraph.kernel.locks import write_transaction
 from testgraph.kernel.models import Call
-from testgraph.web.uploads import forget_old_uploads
 
 logger = logging.getLogger(__name__)
 EVERY = timedelta(hours=1)

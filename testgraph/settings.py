@@ -87,6 +87,8 @@ INSTALLED_APPS = [
     "deliberation",
     "taxonomy",
     "evidence",
+    "moderation",
+    "portability",
     "mcp_bridge",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
@@ -107,7 +109,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "testgraph.web.middleware.browser_policy",
+    "testgraph.kernel.middleware.browser_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -115,7 +117,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "testgraph.web.middleware.RefusalPages",
+    "testgraph.kernel.middleware.RefusalPages",
 ]
 ROOT_URLCONF = "testgraph.urls"
 APPEND_SLASH = True
@@ -133,7 +135,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["testgraph.web.tags"],
+            "builtins": ["testgraph.kernel.templatetags.display"],
         },
     }
 ]
@@ -156,8 +158,8 @@ SILENCED_SYSTEM_CHECKS = [
 ]
 
 SOCIALACCOUNT_ONLY = True
-SOCIALACCOUNT_ADAPTER = "testgraph.web.google.GoogleAdapter"
-ACCOUNT_ADAPTER = "testgraph.web.google.SignInAdapter"
+SOCIALACCOUNT_ADAPTER = "moderation.google.GoogleAdapter"
+ACCOUNT_ADAPTER = "moderation.google.SignInAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 SOCIALACCOUNT_PROVIDERS = {
     "google": {

@@ -3,21 +3,13 @@ from django.conf import settings
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from testgraph.console.site import site
-from testgraph.web import (
-    account,
-    actions,
-    browsing,
-    cases,
-    data,
-    google,
-    health,
-    records,
-    shares,
-    signing_in,
-    teams,
-    uploads,
-)
+from accounts.views import account, signing_in, teams
+from evidence.views import browsing, records, shares, uploads
+from moderation import google
+from moderation.admin_site import site
+from moderation.views import actions, cases
+from portability import views
+from testgraph import health
 
 urlpatterns = [
     path("health/live", health.live),
@@ -48,9 +40,9 @@ urlpatterns = [
     path("account/join", teams.join, name="join"),
     path("account/join/<secret>", teams.open_invitation),
     path("account/import", uploads.upload),
-    path("account/export/<space_id>/<form>", data.download, name="export"),
-    path("account/erase", data.erase),
-    path("development/reset", data.reset),
+    path("account/export/<space_id>/<form>", views.download, name="export"),
+    path("account/erase", views.erase),
+    path("development/reset", views.reset),
     path("shares/<id>", shares.share, name="share"),
     path("", browsing.home),
     path("search", browsing.search_page),

@@ -11,15 +11,15 @@ from django.test import Client
 
 from accounts.keys import issue_key
 from accounts.models import Membership
-from accounts.people import create_account, create_connection, personal_space
 from accounts.principals import for_person
+from accounts.provisioning import create_account, create_connection, personal_space
+from evidence.operations.fetch import fetch
+from moderation.operations.rulings import rule_on_case
 from testgraph.catalogue import OPERATIONS
 from testgraph.kernel.errors import Refusal
 from testgraph.kernel.executor import execute
 from testgraph.kernel.models import Space
 from testgraph.kernel.principal import COMMONS_ID
-from testgraph.people.rulings import rule_on_case
-from testgraph.reading.fetch import fetch
 
 WRITES = {operation.name for operation in OPERATIONS if operation.writes}
 GPT, CLAUDE, GEMINI, LLAMA, MISTRAL = "openai/gpt", "anthropic/claude", "google/gemini", "meta/llama", "mistral/large"

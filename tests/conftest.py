@@ -7,11 +7,11 @@ from django.db import connection
 from hypothesis import HealthCheck, settings
 
 from accounts.teams import create_team
-from harness.server import ROOT
-from testgraph.integrity.chains import check_ledger
-from testgraph.integrity.derived import check_derived
+from portability.verify.chains import check_ledger
+from portability.verify.derived import check_derived
 from testgraph.kernel.models import Space
 from tests.cast import CLAUDE, GEMINI, GPT, Person
+from tests.harness.server import ROOT
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -8,9 +8,9 @@ from typing import Annotated, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 
 from deliberation.models import Claim, Deliberation, Question
+from evidence.operations.changes import record_models
 from testgraph.kernel.models import LedgerEntry
 from testgraph.kernel.operation import Operation
-from testgraph.reading.changes import record_models
 from tests.cast import CLAUDE, GEMINI, GPT
 
 SECRET = "xyzzy"
@@ -19,7 +19,7 @@ SECRET = "xyzzy"
 def all_operations():
     """Found by walking the packages, so that one added later is covered too."""
     found = {}
-    for root in ("deliberation", "taxonomy", "evidence", "testgraph.people", "testgraph.reading"):
+    for root in ("deliberation", "taxonomy", "evidence", "moderation", "portability", "mcp_bridge"):
         for module in pkgutil.walk_packages(importlib.import_module(root).__path__, f"{root}."):
             members = vars(importlib.import_module(module.name)).values()
             found |= {one.name: one for one in members if isinstance(one, Operation)}

@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import Q
 
 from accounts.authors import authors_of
-from deliberation.merging import names_of
+from deliberation.claims.merging import names_of
+from deliberation.claims.settling import close
 from deliberation.models import Claim, Deliberation
-from deliberation.settling import close
 from evidence.causal.walking import Graph, Link, Walk, chain_views, spread
 from evidence.models import CONTRADICTS, RELATION_KIND, REQUIRES, Subject
 from testgraph.kernel import sql

@@ -7,7 +7,7 @@ import networkx as nx
 from pydantic import Field
 
 from accounts.authors import authors_of
-from deliberation.merging import names_of
+from deliberation.claims.merging import names_of
 from evidence.causal.contradictions import contradicting, flags_on, holding
 from evidence.causal.walking import Graph, Walk, chain_views, spread
 from evidence.models import CAUSES, REQUIRES, Subject

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from accounts.authors import authors_of
-from deliberation.merging import names_of
+from deliberation.claims.merging import names_of
 from deliberation.models import Claim
 from deliberation.rule import WEAKEST_FIRST, Status
 from evidence.models import FACT_KIND, RELATION_KIND, Subject

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from deliberation.citations import Grounds
-from deliberation.kinds import Place, QuestionKind, Wording
-from deliberation.merging import canonical_ids, names_of
+from deliberation.claims.asserting import Assertion, assert_claims
+from deliberation.claims.citations import Grounds
+from deliberation.claims.kinds import Place, QuestionKind, Wording
+from deliberation.claims.merging import canonical_ids, names_of
 from deliberation.models import Claim, Question
-from deliberation.stances import Assertion, assert_claims
 from evidence.models import CLASSIFICATION_KIND, Subject
-from evidence.reports import evidence_for
+from evidence.replies.experiences import evidence_for
 from evidence.subjects import Known
 from taxonomy.graph import Lineage, paths_of
 from taxonomy.kinds import TYPE_MERGE

@@ -8,14 +8,14 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from deliberation.citations import Grounds
-from deliberation.kinds import Place, QuestionKind, Wording
-from deliberation.merging import canonical_ids, names_of
+from deliberation.claims.asserting import Assertion
+from deliberation.claims.citations import Grounds
+from deliberation.claims.kinds import Place, QuestionKind, Wording
+from deliberation.claims.merging import canonical_ids, names_of
 from deliberation.models import Claim, Question
-from deliberation.stances import Assertion
 from evidence.causal.contradictions import causal_graph_changed
 from evidence.models import FACT_KIND, Subject
-from evidence.reports import evidence_for
+from evidence.replies.experiences import evidence_for
 from evidence.search.indexing import names_changed, subjects_changed
 from evidence.subjects import Known
 from taxonomy.fields import ACTIVE, check_value, fields_for

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from deliberation.citations import Grounds
-from deliberation.kinds import Place, QuestionKind, Wording
-from deliberation.merging import MergeKind, canonical_ids, names_of
+from deliberation.claims.asserting import Assertion, assert_claims
+from deliberation.claims.citations import Grounds
+from deliberation.claims.kinds import Place, QuestionKind, Wording
+from deliberation.claims.merging import MergeKind, canonical_ids, names_of
 from deliberation.models import Claim, Deliberation, Mergeable, Question
-from deliberation.stances import Assertion, assert_claims
 from evidence.causal.contradictions import causal_graph_changed, conflict_sides
 from evidence.causal.walking import Graph
 from evidence.kinds.facts import fact_assertions, period_from
 from evidence.models import CONTRADICTS, LOCATED_IN, MERGE_KIND, RELATION_KIND, REQUIRES, Subject
-from evidence.reports import evidence_for
+from evidence.replies.experiences import evidence_for
 from evidence.search.indexing import names_changed, placed_in
 from evidence.subjects import Known, as_known
 from taxonomy.fields import ACTIVE

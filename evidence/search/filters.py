@@ -12,10 +12,10 @@ from deliberation.rule import Status
 from evidence.kinds.facts import Facts, loose_value_key
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, LOCATED_IN, PART_OF, RELATION_KIND, Subject
 from evidence.subjects import Directory, Mention, near_matches
-from taxonomy.browsing import TypeRef
 from taxonomy.graph import subtree_sql
 from taxonomy.lookup import existing_types, split_path
 from taxonomy.models import FieldName
+from taxonomy.operations.browsing import TypeRef
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found

@@ -15,7 +15,7 @@ from deliberation.rule import Status
 from evidence.causal.contradictions import flags_on
 from evidence.kinds.facts import value_text
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, LOCATED_IN, RELATION_KIND
-from evidence.reports import plain_number
+from evidence.replies.experiences import plain_number
 from evidence.search.filters import Filters
 from evidence.search.indexing import fact_terms
 from testgraph.kernel import sql

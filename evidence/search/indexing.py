@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from deliberation.merging import canonical_ids
+from deliberation.claims.merging import canonical_ids
 from deliberation.models import Claim
 from evidence.models import FACT_KIND, LOCATED_IN, RELATION_KIND, Experience, SearchRow, Subject
 from testgraph.kernel import sql

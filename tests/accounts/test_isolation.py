@@ -11,12 +11,12 @@ from django.test import Client
 from django.urls import get_resolver
 
 from accounts.models import Connection, Key
-from accounts.people import revoke_connection
+from accounts.provisioning import revoke_connection
 from accounts.teams import remove_member
+from moderation.views.actions import ACTIONS
 from testgraph.catalogue import OPERATIONS
 from testgraph.kernel.errors import Refusal
 from testgraph.kernel.models import Space
-from testgraph.web.actions import ACTIONS
 from tests import world
 from tests.cast import GPT, Person, knowledge
 from tests.world import SECRET

@@ -8,16 +8,16 @@ import pytest
 
 from deliberation.models import Claim, Deliberation, Stance
 from evidence.models import Experience, Subject
+from evidence.operations.changes import record_models
+from evidence.operations.fetch import fetch
+from moderation.operations import rulings, takedowns
+from moderation.operations.account_trust import set_standing
+from moderation.operations.queue import review_queue
+from moderation.operations.verdicts import preview_verdicts
+from portability.erasure import erase_account, erase_experience
 from taxonomy.models import SubjectType
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.models import Call
-from testgraph.people import moderation, rulings
-from testgraph.people.erasure import erase_account, erase_experience
-from testgraph.people.queue import review_queue
-from testgraph.people.standing import set_standing
-from testgraph.people.verdicts import preview_verdicts
-from testgraph.reading.changes import record_models
-from testgraph.reading.fetch import fetch
 from tests.cast import CLAUDE, GEMINI, GPT, Person, Refused, command
 from tests.conftest import problems
 
@@ -112,7 +112,7 @@ class Walk:
                 ai.check_plan(subjects=[subject]),
             ),
             *[rule, rule, rule_on_claim, resolve],
-            lambda: ruler.do(pick([moderation.withdraw_connection, moderation.restore_connection]), **target),
+            lambda: ruler.do(pick([takedowns.withdraw_connection, takedowns.restore_connection]), **target),
             lambda: ruler.do(
                 pick([rulings.move_type, rulings.merge_type]), id=self.any(SubjectType), subject_type=parent, **why
             ),
@@ -124,7 +124,7 @@ class Walk:
             lambda: (
                 self.random.random() < 0.3
                 and ruler.do(
-                    moderation.take_down, id=self.any(pick([Subject, SubjectType, Claim, Stance, Experience])), **why
+                    takedowns.take_down, id=self.any(pick([Subject, SubjectType, Claim, Stance, Experience])), **why
                 )
             ),
         ]

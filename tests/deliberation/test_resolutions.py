@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from accounts.people import revoke_connection
-from testgraph.people.queue import review_queue
+from accounts.provisioning import revoke_connection
+from moderation.operations.queue import review_queue
 from tests.cast import CLAUDE, GPT, LLAMA, refused
 
 

@@ -90,7 +90,7 @@ def many(owner, gpt, tmp_path, monkeypatch):
     """Invented reviews over several blocks of the index."""
     for module in ("writing", "ranking"):
         monkeypatch.setattr(f"testgraph.textindex.{module}.BLOCK_SIZE", 256)
-    monkeypatch.setattr("testgraph.integrity.derived.BLOCK_SIZE", 256)
+    monkeypatch.setattr("portability.verify.derived.BLOCK_SIZE", 256)
     rng, words = random.Random(1), [f"w{number}" for number in range(60)]
     rows = [
         {

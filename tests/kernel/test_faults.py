@@ -6,12 +6,12 @@ import pytest
 from django.db import OperationalError, connection
 
 from accounts.principals import for_key, for_person
+from evidence.operations.fetch import fetch
+from moderation.operations.rulings import rule_on_case
+from portability.erasure import erase_experience
 from testgraph.catalogue import OPERATIONS
 from testgraph.kernel.errors import Refusal
 from testgraph.kernel.executor import execute
-from testgraph.people.erasure import erase_experience
-from testgraph.people.rulings import rule_on_case
-from testgraph.reading.fetch import fetch
 from tests import world
 from tests.cast import knowledge
 

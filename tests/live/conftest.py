@@ -8,9 +8,9 @@ from functools import cache
 import pytest
 from playwright.sync_api import sync_playwright
 
-from harness.client import McpClient
-from harness.server import Installation, scratch_database
 from tests.conftest import program
+from tests.harness.client import McpClient
+from tests.harness.server import Installation, scratch_database
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,8 @@ import time
 import httpx2
 import pytest
 
-from harness.server import free_port
 from tests.conftest import program
+from tests.harness.server import free_port
 
 pytestmark = pytest.mark.one_database_is_enough
 

@@ -13,11 +13,11 @@ from itertools import count
 import httpx2
 import pytest
 
-from harness.client import PlainClient, Refused
-from harness.postgres import Cluster, find_programs
-from harness.server import Installation
 from tests.cast import CLAUDE, GPT
 from tests.conftest import missing, program
+from tests.harness.client import PlainClient, Refused
+from tests.harness.postgres import Cluster, find_programs
+from tests.harness.server import Installation
 
 
 def at_once(work, items):

@@ -9,8 +9,8 @@ import httpx2
 import pytest
 from mcp.client.oauth import BrowserAuth
 
-from harness.client import McpClient, PlainClient
 from tests.cast import CLAUDE
+from tests.harness.client import McpClient, PlainClient
 from tests.live.google_mock import mock_google
 from tests.live.test_concurrency import at_once
 from tests.oauth import REGISTRATIONS, authorization_address, exchange_form, refresh_form, returned

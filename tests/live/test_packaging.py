@@ -5,9 +5,9 @@ import sysconfig
 import httpx2
 import pytest
 
-from harness.client import McpClient
-from harness.server import ROOT
 from tests.cast import GPT
+from tests.harness.client import McpClient
+from tests.harness.server import ROOT
 
 pytestmark = pytest.mark.one_database_is_enough
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from harness.client import McpClient
 from tests.cast import CLAUDE, GPT
+from tests.harness.client import McpClient
 
 pytestmark = pytest.mark.one_database_is_enough
 

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from harness.server import NODE_PROGRAMS
 from tests.conftest import missing
+from tests.harness.server import NODE_PROGRAMS
 
 pytestmark = pytest.mark.one_database_is_enough
 

@@ -7,10 +7,10 @@ import subprocess
 import httpx2
 import pytest
 
-from harness.client import McpClient, Refused
-from harness.server import Installation, scratch_database
 from tests.cast import GPT
 from tests.conftest import program
+from tests.harness.client import McpClient, Refused
+from tests.harness.server import Installation, scratch_database
 
 
 @pytest.fixture

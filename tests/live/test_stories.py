@@ -6,8 +6,8 @@ import re
 import httpx2
 import pytest
 
-from harness.client import McpClient, Refused
 from tests.cast import CLAUDE, GEMINI, GPT, LLAMA
+from tests.harness.client import McpClient, Refused
 
 WORDS = "The orange boat to Cacilhas is the best ten minutes in Lisbon."
 

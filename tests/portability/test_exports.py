@@ -11,9 +11,9 @@ from rdflib import SKOS, Graph
 from accounts.models import Account
 from deliberation.models import Claim, Deliberation, Stance
 from evidence.models import Experience
-from testgraph.importing import running
+from portability.restoring import SpaceImporter
+from testgraph.kernel.importing import running
 from testgraph.kernel.models import Space
-from testgraph.portability.restoring import SpaceImporter
 from tests import world
 from tests.cast import CLAUDE, GPT, LLAMA, Ai, command, knowledge
 

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from benchmarks import votes
-from harness.server import Installation
 from tests.cast import command
+from tests.harness.server import Installation
 
 
 @pytest.mark.one_database_is_enough

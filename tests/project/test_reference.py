@@ -8,12 +8,12 @@ import re
 import pytest
 from django.core.management import get_commands, load_command_class
 
-from harness.server import ROOT
 from mcp_bridge.tools import TOKEN, ToolTable
+from portability.format import RECORDS
 from testgraph.catalogue import OPERATIONS
 from testgraph.kernel.errors import Code
 from testgraph.kernel.text import compact_json
-from testgraph.portability.format import RECORDS
+from tests.harness.server import ROOT
 
 DOCS = {path: path.read_text() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 COMMON = ("source_model", "idempotency_key", "space", TOKEN, "confidence", "evidence")
@@ -105,8 +105,10 @@ def test_each_command_option_setting_and_export_line_is_documented():
     text = "\n".join(DOCS.values())
     wanted = {f"`{kind}`" for kind in RECORDS}
     stock = set(load_command_class("django.core", "shell").create_parser("", "")._option_string_actions)
-    for name in (name for name, app in get_commands().items() if app == "testgraph"):
-        options = load_command_class("testgraph", name).create_parser("", name)._option_string_actions
+    own = {name: app for name, app in get_commands().items() if (ROOT / app).is_dir()}
+    assert len(own) > 10
+    for name, app in own.items():
+        options = load_command_class(app, name).create_parser("", name)._option_string_actions
         wanted |= {name, *(set(options) - stock - {"--skip-checks"})}
     settings = set(re.findall(r'env\.\w+\("([A-Z_]+)"', (ROOT / "testgraph" / "settings.py").read_text()))
     settings -= {"TESTGRAPH_LISTENING_ON"}  # how `serve` tells its workers

@@ -1,7 +1,7 @@
 """Makes a release's fixtures by telling its server an invented story, through MCP and the website only.
 
-    git worktree add ../released 976ebe7
-    python -m tests.upgrade.make_fixture ../released tests/upgrade/release_1
+git worktree add ../released 976ebe7
+python -m tests.upgrade.make_fixture ../released tests/upgrade/release_1
 """
 
 import gzip
@@ -16,9 +16,9 @@ from pathlib import Path
 
 import httpx2
 
-from harness.client import PlainClient
-from harness.postgres import Cluster
-from harness.server import Installation, scratch_database
+from tests.harness.client import PlainClient
+from tests.harness.postgres import Cluster
+from tests.harness.server import Installation, scratch_database
 
 
 class Voice:

@@ -10,8 +10,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from harness.client import McpClient
-from harness.server import Installation, scratch_database
+from tests.harness.client import McpClient
+from tests.harness.server import Installation, scratch_database
 
 FIXTURES = Path(__file__).parent / "release_1"
 STORY = json.loads((FIXTURES / "story.json").read_text())

@@ -1,10 +1,10 @@
 from typing import Any
 
 from testgraph.housekeeping import prune
-from testgraph.management import base
+from testgraph.kernel import commands
 
 
-class Command(base.Command):
+class Command(commands.Command):
     help = "Delete old call log rows, expired tokens and unused registrations now. A running server does so hourly."
 
     def run(self, **options: Any) -> None:

@@ -10,13 +10,13 @@ from django.core.management import CommandError
 from django.db import connection
 
 from accounts.keys import issue_login_link
-from accounts.people import account_for_operator
+from accounts.provisioning import account_for_operator
 from testgraph.demo import fill
 from testgraph.environment import CHECKOUT
-from testgraph.management import base
+from testgraph.kernel import commands
 
 
-class Command(base.Command):
+class Command(commands.Command):
     help = "Serve the website, the REST API and MCP."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,0 +1,85 @@
+"""Evidence that a caller cites, checked against what is really stored."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, Any
+
+from django.db.models import QuerySet, Window
+from django.db.models.functions import RowNumber
+from pydantic import Field, model_validator
+
+from deliberation.claims.settling import resettle
+from deliberation.models import Citation, Stance
+from testgraph.kernel.context import Write
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.ids import prefix_of
+from testgraph.kernel.limits import MAX_BATCH
+from testgraph.kernel.models import InSpace
+from testgraph.kernel.schema import Confidence, Id, Input, Remark, WriteInput
+
+# For each id prefix that can be cited: its model, and the text that a quotation must be in (None once deleted).
+CITABLE: dict[str, tuple[type[InSpace], Callable[[Any], str | None]]] = {}
+
+
+class Cite(Input):
+    id: Id
+    quote: Remark = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _an_id_alone(cls, data: Any) -> Any:
+        return {"id": data} if isinstance(data, str) else data
+
+
+Evidence = Annotated[list[Cite], Field(max_length=MAX_BATCH, description="Experience or receipt ids; exact quotes")]
+
+
+class Grounds(Input):
+    confidence: Confidence | None = None
+    reason: Remark = ""
+    evidence: Evidence = []
+
+
+class ClaimInput(Grounds, WriteInput):
+    pass
+
+
+def check_citations(write: Write, cites: Sequence[Cite]) -> None:
+    texts: dict[str, str] = {}
+    for position, cite in enumerate(cites):
+        if cite.id not in texts:
+            model, text_of = CITABLE.get(prefix_of(cite.id) or "", (None, str))
+            cited = model.objects.visible_to(write.principal).filter(pk=cite.id).first() if model else None
+            if cited is None or (text := text_of(cited)) is None:
+                message = f"evidence.{position} cites an id that does not exist. Cite only ids that a tool returned."
+                raise Refusal(Code.INVALID_EVIDENCE, message)
+            write.require_usable(cited)
+            texts[cite.id] = _loosely(text)
+        if _loosely(cite.quote) not in texts[cite.id]:
+            message = f"The quote in evidence.{position} is not in the cited text. Fetch it and copy the words exactly."
+            raise Refusal(Code.INVALID_EVIDENCE, message)
+
+
+def latest_citations(holder_ids: Iterable[str], most: int) -> QuerySet[Citation]:
+    """At most so many for each holder, those that stand first. A stance can cite a thousand reviews."""
+    rank = Window(RowNumber(), partition_by="holder_id", order_by=["lost", "-id"])
+    return Citation.objects.filter(holder_id__among=list(holder_ids)).annotate(rank=rank).filter(rank__lte=most)
+
+
+def mark_lost(write: Write, cited_ids: Iterable[str], *, lost: bool) -> None:
+    """Cited evidence was deleted or restored. A stance stays grounded while any of its citations stands."""
+    write.reach_dependent_spaces()
+    citations = Citation.objects.filter(cited_id__among=set(cited_ids))
+    citations.update(lost=lost)
+    reground(write, set(citations.values_list("holder_id", flat=True)))
+
+
+def reground(write: Write, holder_ids: set[str]) -> None:
+    standing = set(Citation.objects.filter(holder_id__among=holder_ids, lost=False).values_list("holder_id", flat=True))
+    Stance.objects.filter(id__among=standing).update(grounded=True)
+    Stance.objects.filter(id__among=holder_ids - standing).update(grounded=False)
+    resettle(write, Stance.objects.filter(id__among=holder_ids).values_list("question_id", flat=True))
+
+
+def _loosely(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -1,0 +1,109 @@
+"""`same_as` claims, for subjects and types alike. A merge moves no record: it sets `canonical_id` and regroups."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from django.db.models import Q
+
+from deliberation.claims.asserting import Assertion
+from deliberation.claims.citations import Grounds
+from deliberation.claims.kinds import Place, QuestionKind, Wording
+from deliberation.claims.settling import regroup_around
+from deliberation.models import Claim, Mergeable
+from deliberation.rule import Status
+from testgraph.kernel import sql
+from testgraph.kernel.context import Read, Write
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.principal import COMMONS_ID
+
+SAME_AS = "same_as"
+
+
+def canonical_ids(model: type[Mergeable], ids: Iterable[str]) -> dict[str, str]:
+    test, wanted = sql.among(set(ids))
+    return dict(sql.select(f"SELECT id, canonical_id FROM {model._meta.db_table} WHERE id {test}", [wanted]))
+
+
+def names_of(model: type[Mergeable], ids: Iterable[str]) -> dict[str, str]:
+    test, wanted = sql.among(set(ids))
+    return dict(sql.select(f"SELECT id, name FROM {model._meta.db_table} WHERE id {test}", [wanted]))
+
+
+class MergeKind(QuestionKind):
+    model: ClassVar[type[Mergeable]]
+
+    def proposal(self, write: Write, source: Mergeable, target: Mergeable, grounds: Grounds) -> Assertion:
+        """The claim that two things are one, turned so that the absorbed side is in the writing space."""
+        if source.space_id != write.space.id:
+            source, target = target, source
+        if source.id == target.id:
+            raise Refusal(Code.INVALID_INPUT, "Both sides of same_as are one thing already.")
+        if source.space_id != write.space.id:
+            raise Refusal(Code.WRONG_SPACE, "Two things of the commons can be merged only by a write to the commons.")
+        return Assertion(self.name, source.id, target.id, SAME_AS, grounds=grounds)
+
+    def place(self, claims: Sequence[Claim]) -> list[Place]:
+        pairs = (sorted((claim.topic, claim.target)) for claim in claims)
+        return [Place(first, second, SAME_AS, second) for first, second in pairs]
+
+    def holds(self, claim: Claim, space_kind: str) -> bool:
+        if claim.status == Status.RETIRED or not claim.counted:
+            return False
+        settled = claim.status in (Status.AGREED, Status.CONFIRMED, Status.VERIFIED)
+        return claim.holds or settled or space_kind == "personal"
+
+    def word(self, read: Read, claims: Sequence[Claim]) -> list[Wording]:
+        names = names_of(self.model, (id for claim in claims for id in (claim.topic, claim.target)))
+        return [
+            Wording(
+                f"Are “{names[claim.topic]}” and “{names[claim.target]}” the same {self.model._meta.verbose_name}?",
+                f"{names[claim.topic]} same_as {names[claim.target]}",
+                {"source_id": claim.topic, "relation": SAME_AS, "target_id": claim.target, "in_effect": claim.holds},
+            )
+            for claim in claims
+        ]
+
+    def apply(self, write: Write, claims: Sequence[Claim]) -> None:
+        write.reach_dependent_spaces()
+        things, merges = self.cluster({id for claim in claims for id in (claim.topic, claim.target)})
+        roots = self.roots(things, merges)
+        changed = [thing for thing in things if thing.canonical_id != roots[thing.id]]
+        touched = {id for thing in changed for id in (thing.canonical_id, roots[thing.id])}
+        for thing in changed:
+            thing.canonical_id = roots[thing.id]
+        sql.update(changed, ["canonical_id"])
+        if changed:
+            regroup_around(write, touched)
+            self.merged(write, changed, touched)
+
+    def merged(self, write: Write, changed: list[Mergeable], canonical_ids: set[str]) -> None:
+        """Update what else follows merges."""
+
+    def may_absorb(self, absorbed: set[str], keeper: set[str]) -> bool:
+        return True
+
+    def roots(self, things: Sequence[Mergeable], merges: Sequence[Claim]) -> dict[str, str]:
+        space_of = {thing.id: thing.space_id for thing in things}
+        root = {id: id for id in space_of}
+        members = {id: {id} for id in space_of}
+        # The commons first, so that no private claim has a say in what the commons calls a thing.
+        for claim in sorted(merges, key=lambda claim: (claim.space_id != COMMONS_ID, claim.created_at, claim.id)):
+            absorbed, keeper = root[claim.topic], root[claim.target]
+            if space_of[absorbed] != claim.space_id:
+                absorbed, keeper = keeper, absorbed
+            if absorbed == keeper or space_of[absorbed] != claim.space_id:
+                continue
+            if self.may_absorb(members[absorbed], members[keeper]):
+                root |= dict.fromkeys(members[absorbed], keeper)
+                members[keeper] |= members.pop(absorbed)
+        return root
+
+    def cluster(self, ids: set[str]) -> tuple[list[Mergeable], list[Claim]]:
+        merges: dict[str, Claim] = {}
+        frontier = set(ids)
+        while frontier:
+            touching = Q(about__among=frontier, kind=self.name) | Q(toward__among=frontier, kind=self.name)
+            merges |= {claim.id: claim for claim in Claim.objects.filter(touching, holds=True)}
+            frontier = {id for claim in merges.values() for id in (claim.topic, claim.target)} - ids
+            ids |= frontier
+        return list(self.model.objects.filter(id__among=ids)), list(merges.values())

@@ -1,0 +1,181 @@
+"""A deliberation loaded whole: who is party to it, who approves a proposal, and which criteria are met."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Q
+from pydantic import Field
+
+from accounts.models import Connection
+from deliberation.claims.kinds import KINDS
+from deliberation.claims.loading import Case, Docket
+from deliberation.models import Citation, Contribution, Deliberation, Stance
+from testgraph.kernel.context import Read
+from testgraph.kernel.models import Call, Sighting
+from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.schema import Input
+from testgraph.kernel.text import digest
+
+Kind = Contribution.Kind
+# A search made just before opening the deliberation was made for it.
+SEARCH_LEAD_TIME = timedelta(hours=1)
+
+
+class Criteria(Input):
+    min_voices: int = Field(0, ge=0, le=100)
+    min_families: int = Field(0, ge=0, le=100)
+    critique_made: bool = False
+    evidence_cited: bool = False
+    proposer_searched: bool = False
+    proposer_read_evidence: bool = False
+    no_open_objection: bool = False
+
+
+@dataclass(frozen=True)
+class Check:
+    criterion: str
+    met: bool
+    finding: str
+
+
+class Thread:
+    def __init__(self, read: Read, deliberation: Deliberation) -> None:
+        self.read, self.deliberation = read, deliberation
+
+    @cached_property
+    def contributions(self) -> list[Contribution]:
+        return list(self.deliberation.contributions.select_related("author__account").order_by("created_at", "id"))
+
+    @cached_property
+    def case(self) -> Case | None:
+        question_id = self.deliberation.question_id
+        return Docket.of([question_id]).cases[question_id] if question_id else None
+
+    @cached_property
+    def sides(self) -> list[dict[str, Any]]:
+        claim = self.deliberation.contradiction
+        return KINDS[claim.kind].sides(self.read, self.deliberation) if claim else []
+
+    @property
+    def proposals(self) -> list[Contribution]:
+        return [one for one in self.contributions if one.kind in Contribution.PROPOSALS]
+
+    @property
+    def criteria(self) -> dict[str, int]:
+        """The strictest that any counted voice has asked for."""
+        strictest: dict[str, int] = {}
+        for opening in (one for one in self.contributions if one.kind == Kind.OPENING and self._counts(one.author)):
+            strictest |= {name: max(value, strictest.get(name, 0)) for name, value in opening.criteria.items()}
+        return strictest
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the case does, so that nobody rules on what they have not seen."""
+        case, kind = self.case, KINDS[self.case.question.kind] if self.case else None
+        evidence = kind.evidence(Read(self.read.principal), [case.question], 20) if case and kind else {}
+        return digest(
+            self.deliberation.closed_at,
+            [one.id for one in self.contributions],
+            [side["claim_ids"] for side in self.sides],
+            [[item["id"], item["revision"]] for items in evidence.values() for item in items],
+            case and case.version,
+        )
+
+    def live_votes(self) -> dict[str, Contribution]:
+        """Each voice's latest word: a vote, or a proposal, which is its author's approval of it."""
+        return {one.voice: one for one in self.contributions if one.kind in (Kind.VOTE, *Contribution.PROPOSALS)}
+
+    def approvals(self, proposal: Contribution) -> dict[str, Contribution]:
+        approving = {
+            voice: last
+            for voice, last in self.live_votes().items()
+            if last.id == proposal.id or (last.vote == "approve" and last.replies_to_id == proposal.id)
+        }
+        last = self.live_votes()[proposal.voice]
+        if last.kind == Kind.VOTE and last.vote != "approve" and last.replies_to_id != proposal.id:
+            approving[proposal.voice] = proposal  # rejecting a counterproposal is standing by one's own
+        return {voice: last for voice, last in approving.items() if self._counts(last.author)}
+
+    def parties(self) -> dict[str, Connection]:
+        """The counted, still connected voices whose approval a resolution needs. Imports cannot answer."""
+        if self.case:
+            authors = {stance.voice: stance.author_id for stance in self.case.live_stances}
+        elif self.deliberation.contradiction_id:
+            claim_ids = [self.deliberation.contradiction_id, *(id for side in self.sides for id in side["claim_ids"])]
+            behind = Stance.objects.filter(question__claims__id__among=claim_ids, space_id=self.deliberation.space_id)
+            authors = dict(behind.filter(live=True, muted=False, position="agree").values_list("voice", "author_id"))
+        else:
+            authors = {one.voice: one.author_id for one in self.contributions}
+        space_id = self.deliberation.space_id
+        able = Q(kind=Connection.Kind.AI, revoked_at=None, can_write=True, spaces=space_id)
+        in_person = Q(kind=Connection.Kind.PERSON, from_export=False)
+        if space_id != COMMONS_ID:
+            in_person &= Q(account__memberships__space_id=space_id)
+        answering = Connection.objects.filter(able | in_person, account__is_active=True).select_related("account")
+        found = answering.filter(id__among=authors.values()).in_bulk()
+        return {voice: found[id] for voice, id in authors.items() if id in found and self._counts(found[id])}
+
+    def checks(self, proposal: Contribution) -> list[Check]:
+        return [
+            Check(name, *getattr(self, f"_{name}")(proposal, wanted))
+            for name, wanted in self.criteria.items()
+            if wanted
+        ]
+
+    def _counts(self, author: Connection) -> bool:
+        return self.deliberation.space_id != COMMONS_ID or author.account is None or author.account.counted
+
+    def _min_voices(self, proposal: Contribution, wanted: int) -> tuple[bool, str]:
+        count = len(self.approvals(proposal))
+        return count >= wanted, f"{count} of {wanted} voices approve."
+
+    def _min_families(self, proposal: Contribution, wanted: int) -> tuple[bool, str]:
+        count = len({approval.family for approval in self.approvals(proposal).values()})
+        return count >= wanted, f"{count} of {wanted} model families approve."
+
+    def _critique_made(self, proposal: Contribution, wanted: int) -> tuple[bool, str]:
+        made = any(one.kind == Kind.CRITIQUE for one in self.contributions if self._counts(one.author))
+        return made, "A critique was made." if made else "Nobody has submitted a critique."
+
+    def _evidence_cited(self, proposal: Contribution, wanted: int) -> tuple[bool, str]:
+        cited = bool(self._cited_by(proposal))
+        return cited, "The proposal cites evidence." if cited else "The proposal cites no evidence that still stands."
+
+    def _proposer_searched(self, proposal: Contribution, wanted: int) -> tuple[bool, str]:
+        since = self.deliberation.opened_at - SEARCH_LEAD_TIME
+        calls = Call.objects.filter(connection_id=proposal.author_id, at__gte=since, operation="search", outcome="ok")
+        searched = calls.exists()
+        return searched, f"The call log has {'a' if searched else 'no'} search by the proposer."
+
+    def _proposer_read_evidence(self, proposal: Contribution, wanted: int) -> tuple[bool, str]:
+        cited = {id for id in self._cited_by(proposal) if id.startswith("exp_")}
+        on_file: set[str] = set()
+        if self.case:
+            question = self.case.question
+            evidence = KINDS[question.kind].evidence(Read(self.read.principal), [question], 20)
+            on_file = {item["id"] for item in evidence.get(question.id, ())}
+        sightings = Sighting.objects.filter(record_id__among=cited | on_file, connection_id=proposal.author_id)
+        seen = set(sightings.values_list("record_id", flat=True))
+        has_read = bool(seen) and cited <= seen
+        return (
+            has_read,
+            f"The call log shows that the proposer {'fetched' if has_read else 'has not fetched'} the evidence.",
+        )
+
+    def _no_open_objection(self, proposal: Contribution, wanted: int) -> tuple[bool, str]:
+        """A critique or a rejection stays open until its author approves afterwards."""
+        approvals = self.approvals(proposal)
+        objections = [
+            one
+            for one in self.contributions
+            if (one.kind == Kind.CRITIQUE and one.replies_to_id in (None, proposal.id))
+            or (one.vote == "reject" and one.replies_to_id == proposal.id)
+            if self._counts(one.author)
+            if one.voice not in approvals or approvals[one.voice].created_at < one.created_at
+        ]
+        return not objections, f"Open objections: {', '.join(one.id for one in objections[:10]) or 'none'}."
+
+    def _cited_by(self, proposal: Contribution) -> list[str]:
+        return list(Citation.objects.filter(holder_id=proposal.id, lost=False).values_list("cited_id", flat=True))

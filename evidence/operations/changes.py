@@ -1,0 +1,135 @@
+"""What others did, read from the ledger. It names what was touched and gives away no answer."""
+
+from collections import defaultdict
+from functools import cache
+from typing import Any
+
+from django.apps import apps
+from pydantic import Field
+
+from accounts.authors import authors_of
+from deliberation.claims.merging import names_of
+from deliberation.models import Claim, Contribution, Resolution, Stance
+from evidence.models import CLASSIFICATION_KIND, FACT_KIND, Assessment, Experience, Revision, Subject
+from taxonomy.models import SubjectType
+from testgraph.kernel.context import Read
+from testgraph.kernel.models import LedgerEntry, Record, Space
+from testgraph.kernel.operation import operation
+from testgraph.kernel.paging import fit, read_cursor, write_cursor
+from testgraph.kernel.schema import Cursor, Input, Instant, Name, Output
+from testgraph.kernel.text import shorten
+
+WORTH_LISTING = ("sub", "exp", "rev", "asm", "stn", "ctb", "res", "fld", "typ")
+LISTED_PER_CHANGE = 6
+
+
+class ChangesInput(Input):
+    cursor: Cursor | None = None
+    since: Instant | None = Field(None, description="Where to start when you have no cursor")
+    space: Name | None = None
+    limit: int = Field(30, ge=1, le=100)
+
+
+class Changes(Output):
+    items: list[dict[str, Any]]
+    next_cursor: str = Field(description="Keep it: later calls with it give only what is new")
+    has_more: bool
+
+
+@cache
+def record_models() -> dict[str, type[Record]]:
+    return {model.id_prefix: model for model in apps.get_models() if issubclass(model, Record)}
+
+
+def load_records(record_ids: list[str]) -> dict[str, Any]:
+    by_prefix = defaultdict(list)
+    for record_id in record_ids:
+        by_prefix[record_id[:3]].append(record_id)
+    return {
+        record.id: record
+        for prefix, ids in by_prefix.items()
+        if prefix in record_models()
+        for record in record_models()[prefix].objects.filter(id__among=ids)
+    }
+
+
+@operation("List what others did")
+def list_changes(read: Read, args: ChangesInput) -> Changes:
+    """Other voices' writes, oldest first. Keep next_cursor and pass it later to get only what is new."""
+    start: dict[str, int] = {}
+    positions = read_cursor(args.cursor, start)
+    spaces = [read.principal.find_space(args.space).id] if args.space else list(read.principal.visible)
+    # A space's writes commit in the order of their sequence numbers, so none can slip in behind the cursor.
+    heads = dict(Space.objects.filter(id__in=spaces).values_list("id", "ledger_sequence"))
+    entries: list[LedgerEntry] = []
+    for space_id in spaces:
+        newer = LedgerEntry.objects.filter(space_id=space_id, sequence__gt=positions.get(space_id, 0))
+        newer = newer.exclude(detail__connection_id=read.principal.connection_id).exclude(commitments=[])
+        newer = newer.exclude(operation="report_content")  # who reported is for moderators
+        newer = newer.filter(at__gte=args.since) if args.since else newer
+        entries += newer.defer("commitments").select_related("detail").order_by("sequence")[: args.limit + 1]
+    entries.sort(key=lambda entry: (entry.at, entry.sequence))
+
+    items = fit(_change_lines(read, entries[: args.limit]))
+    unread = {entry.space_id: entry.sequence - 1 for entry in reversed(entries[len(items) :])}
+    return Changes(items=items, next_cursor=write_cursor(positions | heads | unread), has_more=bool(unread))
+
+
+def record_lines(read: Read, record_ids: list[str]) -> list[dict[str, Any]]:
+    records = load_records(record_ids)
+    claims = Claim.objects.in_bulk([record.claim_id for record in records.values() if isinstance(record, Stance)])
+    lines = []
+    for record_id in record_ids:
+        record = records.get(record_id)
+        line: dict[str, Any] = {"id": record_id, "kind": str(record._meta.verbose_name) if record else "unknown"}
+        if isinstance(record, (Stance, Claim)):
+            claim = claims[record.claim_id] if isinstance(record, Stance) else record
+            line |= {"claim_id": claim.id, "question": claim.kind, "about_id": claim.about, "status": claim.status}
+            line |= {"field": shorten(claim.predicate, 60)} if claim.kind == FACT_KIND else {}
+            line |= {"stance": record.position} if isinstance(record, Stance) else {}
+            read.show([] if claim.kind in (CLASSIFICATION_KIND, FACT_KIND) else [claim.id])
+        elif isinstance(record, (Experience, Revision)):
+            line |= {"about_id": record.subject_id}
+            line |= (
+                {"experience_id": record.experience_id, "deleted": record.deleted}
+                if isinstance(record, Revision)
+                else {}
+            )
+        elif isinstance(record, Assessment):
+            line["experience_id"] = record.experience_id
+        elif isinstance(record, (Contribution, Resolution)):
+            line["deliberation_id"] = record.deliberation_id
+        elif isinstance(record, Subject):
+            line["about_id"] = record.id
+        lines.append(line)
+    names = names_of(Subject, (line["about_id"] for line in lines if "about_id" in line))
+    return [
+        line | ({"subject": shorten(names[line["about_id"]], 120)} if line.get("about_id") in names else {})
+        for line in lines
+    ]
+
+
+def _change_lines(read: Read, entries: list[LedgerEntry]) -> list[dict[str, Any]]:
+    listed = {}
+    for entry in entries:
+        ids = [id for id, salt in entry.detail.seals if salt and id[:3] in WORTH_LISTING]
+        has_experience = any(id.startswith("exp") for id in ids)  # its first revision says nothing more
+        listed[entry.id] = [id for id in ids if not (has_experience and id.startswith("rev"))]
+        listed[entry.id].sort(key=lambda id: WORTH_LISTING.index(id[:3]))
+    shown = [id for ids in listed.values() for id in ids[:LISTED_PER_CHANGE]]
+    lines = {line["id"]: line for line in record_lines(read, shown)}
+    authors = authors_of(entry.detail.connection_id for entry in entries)
+    changes = []
+    for entry in entries:
+        records = [lines[id] for id in listed[entry.id][:LISTED_PER_CHANGE]]
+        # From the name of a type that was created along with a subject, a reader could guess its classification.
+        if not any("subject" in line for line in records):
+            names = names_of(SubjectType, (line["id"] for line in records))
+            records = [
+                line | ({"name": shorten(names[line["id"]], 120)} if line["id"] in names else {}) for line in records
+            ]
+        change = {"receipt_id": entry.id, "sequence": entry.sequence, "at": entry.at, "operation": entry.operation}
+        change |= {"author": authors.get(entry.detail.connection_id), "space": read.space_name(entry.space_id)}
+        more = len(listed[entry.id]) - len(records)
+        changes.append(change | {"records": records} | ({"more_records": more} if more else {}))
+    return changes

@@ -1,0 +1,121 @@
+"""Registering fields, and seeing which are in use. They are here because both touch the facts."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Count, Max
+from pydantic import Field
+
+from deliberation.claims.settling import regroup
+from deliberation.models import Claim
+from evidence.models import CLASSIFICATION_KIND, FACT_KIND
+from taxonomy import fields
+from taxonomy.graph import subtree_sql
+from taxonomy.lookup import existing_types, only_one
+from taxonomy.models import FieldName, FieldVersion
+from taxonomy.operations.browsing import PageInput, TypeRef
+from taxonomy.operations.editing import Description
+from testgraph.kernel import sql
+from testgraph.kernel.context import Read, Write
+from testgraph.kernel.limits import MAX_BATCH
+from testgraph.kernel.operation import operation
+from testgraph.kernel.paging import fit, read_cursor, write_cursor
+from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.schema import Name, Output, WriteInput, WriteOutput
+
+
+class FieldInput(WriteInput):
+    name: Name
+    json_schema: dict[str, Any] = Field(alias="schema", description="JSON Schema of one value, without $ref")
+    many: bool = Field(False, description="Several values can hold at once")
+    description: Description = ""
+    aliases: list[Name] = Field([], max_length=MAX_BATCH)
+    replaces_version: int = Field(0, ge=0)
+
+
+class FieldRegistered(WriteOutput):
+    field_id: str
+    name: str
+    version: int
+    many: bool
+    aliases: list[str]
+
+
+class FieldsInput(PageInput):
+    subject_type: TypeRef | None = None
+
+
+class FieldList(Output):
+    items: list[dict[str, Any]]
+    next_cursor: str | None
+    next: str = "Reuse these names in facts. One that is not registered and is much used is worth register_field."
+
+
+@operation("Register a field")
+def register_field(write: Write, args: FieldInput) -> FieldRegistered:
+    """Gives a fact name a JSON Schema and aliases, so that AIs write it alike. Check list_fields first. Calling again
+    with another schema makes a new version; stored values stay valid."""
+    field = fields.register(
+        write,
+        name=args.name,
+        schema=args.json_schema,
+        many=args.many,
+        description=args.description,
+        aliases=args.aliases,
+        replaces=args.replaces_version,
+    )
+    if write.records:
+        regroup_facts(
+            write, FieldName.objects.filter(space_id=field.space_id, field_key=field.key).values_list("key", flat=True)
+        )
+    aliases = fields.describe_field(field)["aliases"]
+    return FieldRegistered(field_id=field.id, name=field.name, version=field.version, many=field.many, aliases=aliases)
+
+
+@operation("List fields in use")
+def list_fields(read: Read, args: FieldsInput) -> FieldList:
+    """The fact names used on a type and those under it, or everywhere, most used first, with any registered schema."""
+    facts = Claim.objects.visible_to(read.principal).filter(kind=FACT_KIND, holds=True)
+    used: dict[str, int] = {}
+    if args.subject_type:
+        subtree, ids = subtree_sql([only_one(read, existing_types(read, args.subject_type)).canonical_id])
+        typed = Claim.objects.visible_to(read.principal).filter(kind=CLASSIFICATION_KIND, holds=True)
+        facts = facts.filter(
+            about__in=typed.filter(toward__among=[row[0] for row in sql.select(subtree, [ids])]).values("about")
+        )
+    else:
+        used = dict.fromkeys(
+            FieldName.objects.visible_to(read.principal).exclude(text="").values_list("field_key", flat=True), 0
+        )
+    used |= dict(facts.values_list("question__predicate").annotate(Count("about", distinct=True)))
+
+    offset = read_cursor(args.cursor, 0)
+    page = sorted(used, key=lambda key: (-used[key], key))[offset : offset + args.limit]
+    newest = (
+        FieldVersion.objects.visible_to(read.principal)
+        .filter(key__among=page)
+        .values("key", "space_id")
+        .annotate(last=Max("id"))
+    )
+    versions = FieldVersion.objects.filter(id__in=[row["last"] for row in newest])
+    registered = {
+        f.key: f
+        for f in sorted(
+            versions, key=lambda f: (f.space_id == read.principal.default_space_id, f.space_id != COMMONS_ID)
+        )
+    }
+    items = fit(
+        {"name": key, "subjects": used[key], "registered": key in registered}
+        | (fields.describe_field(registered[key]) if key in registered else {})
+        for key in page
+    )
+    end = offset + len(items)
+    return FieldList(items=items, next_cursor=write_cursor(end) if end < len(used) else None)
+
+
+def regroup_facts(write: Write, keys: Iterable[str]) -> None:
+    """These names now mean something else: an alias joins two questions, and `many` splits one."""
+    if keys := list(keys):
+        write.reach_dependent_spaces()
+        facts = Claim.objects.filter(kind=FACT_KIND, predicate__among=keys).select_related("question")
+        regroup(write, list(facts if write.space.is_commons else facts.filter(space_id=write.space.id)))

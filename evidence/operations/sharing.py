@@ -1,0 +1,218 @@
+"""The one way across spaces: a copy of an experience's text, rating, subject name and type path."""
+
+from dataclasses import asdict, dataclass
+
+from django.conf import settings
+from pydantic import Field
+
+from accounts.models import Membership
+from deliberation.models import Claim
+from evidence.models import CLASSIFICATION_KIND, Experience, Share, Subject
+from evidence.recording import Report, record_reports, revise
+from evidence.subjects import Mention, find_or_create_subjects
+from taxonomy.graph import path_names
+from taxonomy.paths import place_path
+from testgraph.kernel import sql
+from testgraph.kernel.context import Read, Write
+from testgraph.kernel.errors import Code, Refusal, not_found
+from testgraph.kernel.links import url_of
+from testgraph.kernel.operation import operation
+from testgraph.kernel.principal import COMMONS, COMMONS_ID, SpaceRef
+from testgraph.kernel.schema import Id, Input, Name, Output, WriteInput, WriteOutput
+from testgraph.kernel.text import digest, name_key
+
+
+@dataclass(frozen=True)
+class Copy:
+    """All that leaves the space."""
+
+    subject: str
+    text: str
+    origin: str
+    rating: float | None
+    type_path: list[str]
+
+
+class ShareInput(WriteInput):
+    id: Id
+    to_space: Name = Field(description="A team, or commons")
+
+
+class Shared(WriteOutput):
+    status: str
+    share_id: str
+    approval_url: str | None = None
+    experience_id: str | None = Field(None, description="Of the copy")
+    url: str | None = None
+
+
+class ShareRef(Input):
+    id: Id
+
+
+class ShareDecision(WriteInput):
+    id: Id
+    version: str = ""
+
+
+class SharePreview(Output):
+    experience_id: str
+    to_space: str
+    public: bool
+    copy_id: str
+    ended: bool
+    content: dict
+    version: str
+
+
+def _space_of_experience(read: Read, args: ShareInput) -> str:
+    return read.get(Experience, args.id).space_id
+
+
+def _space_of_share(read: Read, args: ShareDecision) -> str:
+    return read.get(Share, args.id).space_id
+
+
+@operation("Share an experience", space_of=_space_of_experience)
+def share_experience(write: Write, args: ShareInput) -> Shared:
+    """Copies an experience's text, rating, subject name and type path, and nothing else, to another space. For the
+    commons, or a space that you may not write to, it returns an approval_url to give to the person."""
+    experience = write.get(Experience, args.id)
+    if experience.deleted:
+        raise not_found("experience")
+    if experience.author.account_id != write.principal.account_id:
+        raise Refusal(Code.FORBIDDEN, "Only the person who told an experience, or their AIs, can share it.")
+    target = _target(write, args.to_space)
+    if target.id == experience.space_id:
+        raise Refusal(Code.INVALID_INPUT, "The experience is in that space already.")
+    share = experience.shares.filter(to_space_id=target.id, ended=False).first()
+    share = share or write.create(Share, experience_id=experience.id, to_space_id=target.id)
+    if not share.copy_id and not target.is_commons and target.id in write.principal.spaces:
+        _deliver(write, share)
+    return _shared(share)
+
+
+@operation("Preview a share", audience="person")
+def preview_share(read: Read, args: ShareRef) -> SharePreview:
+    share = _own_share(read, args.id)
+    content = asdict(_copy_of(read, share.experience))
+    return SharePreview(
+        experience_id=share.experience_id,
+        to_space=read.principal.find_space(share.to_space_id).name,
+        public=share.to_space_id == COMMONS_ID,
+        copy_id=share.copy_id,
+        ended=share.ended,
+        content=content,
+        version=digest(content),
+    )
+
+
+@operation("Approve a share", audience="person", space_of=_space_of_share)
+def approve_share(write: Write, args: ShareDecision) -> Shared:
+    share = _own_share(write, args.id)
+    write.principal.writable_space(share.to_space_id)
+    if share.ended or share.experience.deleted:
+        raise Refusal(Code.CONFLICT, "This share was declined, or its experience deleted.")
+    if args.version != digest(asdict(_copy_of(write, share.experience))):
+        raise Refusal(Code.CONFLICT, "The experience changed after this page loaded. Read it again.")
+    if not share.copy_id:
+        _deliver(write, share)
+    return _shared(share)
+
+
+@operation("Decline a share or take it back", audience="person", space_of=_space_of_share)
+def end_share(write: Write, args: ShareDecision) -> Shared:
+    share = _own_share(write, args.id)
+    if share.copy_id and not share.ended:
+        there = write.also_in(share.to_space_id)
+        if revise(there, copy := Experience.objects.get(id=share.copy_id), reason="Taken back", deleted=True):
+            update_copies(there, copy)
+    share.ended = True
+    sql.update([share], ["ended"])
+    return _shared(share)
+
+
+def update_copies(write: Write, original: Experience) -> None:
+    """Corrections and deletions follow. In a team that the person has left, only a deletion does."""
+    said = original.current
+    for share in original.shares.filter(ended=False).exclude(copy_id=""):
+        member = Membership.objects.filter(account_id=original.author.account_id or "", space_id=share.to_space_id)
+        may_write = share.to_space_id == COMMONS_ID or member.exists()
+        if not may_write and not said.deleted:
+            continue
+        there = write.also_in(share.to_space_id)
+        copy = Experience.objects.get(id=share.copy_id)
+        if copy.current.taken_down or not copy.current.text:
+            continue
+        before = original.revisions.get(number=said.number - 1)
+        changes = {
+            n: getattr(said, n)
+            for n in ("text", "origin", "rating", "deleted")
+            if getattr(said, n) != getattr(before, n)
+        }
+        if said.subject_id != before.subject_id:
+            changes["subject_id"] = find_or_create_subjects(there, [_mention(_subject_of(original))])[0][0].id
+        if revise(there, copy, **changes):
+            update_copies(there, copy)
+
+
+def _target(write: Write, name_or_id: str) -> SpaceRef:
+    """Any space of the person's, including those that this connection was not given."""
+    key = name_key(name_or_id)
+    memberships = Membership.objects.filter(account_id=write.principal.account_id or "").select_related("space")
+    spaces = [COMMONS, *(SpaceRef(m.space.id, m.space.kind, m.space.name) for m in memberships)]
+    found = [space for space in spaces if key in (space.id, name_key(space.name))]
+    if len(found) > 1:
+        raise Refusal(Code.AMBIGUOUS, "Several spaces have that name. Give the id.")
+    return found[0] if found else write.principal.find_space(name_or_id)
+
+
+def _own_share(read: Read, share_id: str) -> Share:
+    share = read.get(Share, share_id)
+    if share.experience.author.account_id != read.principal.account_id:
+        raise not_found("share")
+    return share
+
+
+def _subject_of(experience: Experience) -> Subject:
+    return Subject.objects.get(id=experience.subject.canonical_id)
+
+
+def _copy_of(read: Read, experience: Experience) -> Copy:
+    subject, said = _subject_of(experience), experience.current
+    leading = Claim.objects.filter(about=subject.id, kind=CLASSIFICATION_KIND, leads=True, holds=True)
+    claim = max(leading.usable_in(experience.space_id), key=lambda one: one.space_id != COMMONS_ID, default=None)
+    read.show([claim.id] if claim else [])
+    return Copy(subject.name, said.text, said.origin, said.rating, path_names(read, claim.toward) if claim else [])
+
+
+def _mention(subject: Subject) -> Mention:
+    """A subject of the commons is the same everywhere. Any other goes by its name alone."""
+    return Mention(subject.id) if subject.space_id == COMMONS_ID else Mention(subject.name, only_without_context=True)
+
+
+def _deliver(write: Write, share: Share) -> None:
+    copy = _copy_of(Read(write.principal), share.experience)
+    there = write.also_in(share.to_space_id)
+    report = Report(
+        subject=_mention(_subject_of(share.experience)),
+        text=copy.text,
+        origin=copy.origin,
+        rating=copy.rating,
+        subject_type=place_path(there, copy.type_path) if copy.type_path else None,
+    )
+    share.copy_id = record_reports(there, [report])[0].experience.id
+    sql.update([share], ["copy_id"])
+
+
+def _shared(share: Share) -> Shared:
+    if share.ended:
+        return Shared(status="ended", share_id=share.id)
+    if share.copy_id:
+        return Shared(status="shared", share_id=share.id, experience_id=share.copy_id, url=url_of(share.copy_id))
+    return Shared(
+        status="awaiting_approval",
+        share_id=share.id,
+        approval_url=f"{settings.BASE_URL}/shares/{share.id}",
+        next="Nothing is shared yet. Give approval_url to the person; they see exactly what would be copied.",
+    )

@@ -1,0 +1,65 @@
+"""Experiences as replies show them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from accounts.authors import authors_of
+from deliberation.claims.citations import latest_citations
+from deliberation.models import Question, Stance
+from evidence.models import Experience, Revision
+from testgraph.kernel.context import Read
+from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.text import shorten
+
+EXCERPT = 1_500
+
+
+def live_experiences(subject_id: str) -> QuerySet[Experience]:
+    return Experience.objects.filter(subject__canonical_id=subject_id, deleted=False).select_related("current")
+
+
+def report_lines(
+    read: Read, reports: Sequence[tuple[Experience, Revision]], length: int = EXCERPT
+) -> list[dict[str, Any]]:
+    read.show(experience.id for experience, _ in reports)
+    authors = authors_of(experience.author_id for experience, _ in reports)
+    return [
+        {
+            "id": experience.id,
+            "text": shorten(revision.text, length),
+            "origin": revision.origin,
+            "author": authors[experience.author_id],
+            "source": experience.source or None,
+            "rating": plain_number(revision.rating),
+            "date": revision.experienced_at or experience.created_at,
+            "revision": revision.number,
+        }
+        for experience, revision in reports
+    ]
+
+
+def evidence_for(read: Read, questions: Sequence[Question], most: int) -> dict[str, list[dict[str, Any]]]:
+    """What the stances cite, then the subject's latest experiences. Nothing outside the question's own reach."""
+    stances = dict(Stance.objects.filter(question__in=questions, live=True).values_list("id", "question_id"))
+    cited = defaultdict(list)
+    for citation in latest_citations(stances, most).order_by("lost", "-id"):
+        cited[stances[citation.holder_id]].append(citation.cited_id)
+    wanted = {id for ids in cited.values() for id in ids[:most]}
+    known = Experience.objects.filter(id__among=wanted, deleted=False).select_related("current").in_bulk()
+    chosen = {}
+    for question in questions:
+        found = {id: known[id] for id in cited[question.id][:most] if id in known}
+        if len(found) < most:
+            latest = live_experiences(question.about).filter(space_id__within={question.space_id, COMMONS_ID})
+            found |= {experience.id: experience for experience in latest.order_by("-id")[:most]}
+        chosen[question.id] = list(found.values())[:most]
+    everything = list({one.id: one for group in chosen.values() for one in group}.values())
+    lines = {line["id"]: line for line in report_lines(read, [(one, one.current) for one in everything])}
+    return {question_id: [lines[one.id] for one in group] for question_id, group in chosen.items()}
+
+
+def plain_number(rating: float | None) -> int | float | None:
+    return int(rating) if rating and rating == int(rating) else rating or None

@@ -1,0 +1,126 @@
+"""What waits for a person, in the spaces where they have the last word."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from pydantic import Field
+
+from accounts.models import Account
+from deliberation.claims.merging import SAME_AS, names_of
+from deliberation.models import Claim, Contribution, Deliberation, Question, Stance
+from deliberation.replies.answers import word
+from deliberation.replies.history import question_of
+from deliberation.rule import Status
+from evidence.models import MERGE_KIND, Experience, Subject, SubjectName
+from moderation.models import Moderation, Report
+from taxonomy.kinds import TYPE_MERGE
+from taxonomy.models import SubjectType, TypeName
+from testgraph.kernel.context import Read
+from testgraph.kernel.operation import operation
+from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.schema import Input, Name, Output
+from testgraph.kernel.text import name_key, shorten
+
+Kind = Literal["dispute", "contradiction", "merge", "challenge", "lost_evidence", "question", "report", "contributor"]
+KIND_LABELS = dict(
+    zip(
+        get_args(Kind),
+        (
+            *("Dispute", "Contradiction", "Proposed merge", "Challenged ruling", "Evidence deleted", "Open question"),
+            *("Reported content", "Awaiting trust"),
+        ),
+        strict=True,
+    )
+)
+PAGE = 40
+
+
+class QueueInput(Input):
+    kind: Kind | None = None
+    space: Name | None = None
+    q: Name | None = None
+    page: int = Field(1, ge=1, le=200)
+
+
+class Queue(Output):
+    groups: list[dict[str, Any]]
+    counts: dict[str, int]
+    has_more: bool
+
+
+@operation("List what waits for a person", audience="person")
+def review_queue(read: Read, args: QueueInput) -> Queue:
+    """Oldest first, with the cases of one subject together."""
+    spaces = set(read.principal.rules_in)
+    spaces &= {read.principal.find_space(args.space).id} if args.space else spaces
+    counts, end = {}, args.page * PAGE
+    found: list[tuple[datetime, str, str, Any]] = []
+    for kind, rows in _waiting(spaces, name_key(args.q or "")):
+        counts[kind] = rows.count()
+        if counts[kind] and args.kind in (None, kind):
+            found += [(row.since, row.pk, kind, row) for row in rows.order_by("since", "pk")[: end + 1]]
+    found.sort(key=lambda one: one[:2])
+    groups: dict[str, dict[str, Any]] = {}
+    for item in _items(read, found[end - PAGE : end]):
+        groups.setdefault(item["about_id"], {"id": item["about_id"], "name": item["about"], "cases": []})
+        groups[item["about_id"]]["cases"].append(item)
+    return Queue(groups=list(groups.values()), counts=counts, has_more=len(found) > end)
+
+
+def _waiting(spaces: set[str], wanted: str) -> Iterator[tuple[str, QuerySet[Any]]]:
+    def naming(*columns: str) -> Q:
+        found = Q()
+        for model in (SubjectName, TypeName) if wanted else ():
+            for column in columns:
+                names = model.objects.filter(named_id=OuterRef(column), space_id__within={*spaces, COMMONS_ID})
+                found |= Q(Exists(names.filter(key__contains=wanted)))
+        return found
+
+    running = Deliberation.objects.filter(space_id__in=spaces, closed_at=None).annotate(since=F("opened_at"))
+    running = running.select_related("question", "contradiction")
+    on_question = running.filter(naming("question__about"))
+    yield "dispute", on_question.filter(question__status=Status.DISPUTED, question__challenged=False)
+    yield (
+        "contradiction",
+        running.filter(naming("contradiction__about", "contradiction__toward"), contradiction__isnull=False),
+    )
+    questions = Question.objects.filter(space_id__in=spaces)
+    leading = Claim.objects.filter(leads=True, counted=True).annotate(since=F("created_at"))
+    merges = questions.filter(status=Status.PROPOSED, kind__in=(MERGE_KIND, TYPE_MERGE.name), predicate=SAME_AS)
+    yield "merge", leading.filter(naming("about", "toward"), question__in=merges)
+    yield "challenge", on_question.filter(question__challenged=True)
+    yield "lost_evidence", leading.filter(naming("about"), question__in=questions.filter(evidence_lost=True))
+    opening = Contribution.objects.filter(deliberation=OuterRef("id"), kind="opening", text__icontains=wanted)
+    calm = running.filter(Exists(opening), contradiction=None).exclude(question__status=Status.DISPUTED)
+    yield "question", calm.exclude(question__challenged=True)
+    if COMMONS_ID in spaces:
+        reports = Report.objects.filter(handled=False).annotate(since=F("created_at"))
+        yield "report", reports.filter(Q(reason__icontains=wanted) | naming("target_id"))
+        wrote = Q(Exists(Stance.objects.filter(space_id=COMMONS_ID, voice=OuterRef("id"))))
+        wrote |= Q(id__in=Experience.objects.filter(space_id=COMMONS_ID).values("author__account_id"))
+        unjudged = Account.objects.filter(~Exists(Moderation.objects.filter(target_id=OuterRef("id"))), wrote)
+        named = unjudged.filter(Q(name__icontains=wanted) | Q(username__icontains=wanted))
+        yield "contributor", named.filter(counted=False, is_active=True).annotate(since=F("date_joined"))
+
+
+def _items(read: Read, found: list[tuple[datetime, str, str, Any]]) -> list[dict[str, Any]]:
+    rows = [row for *_, row in found]
+    texts = question_of(read, [row for row in rows if isinstance(row, Deliberation)], may_show=False)
+    texts |= {id: one.question for id, one in word(read, [row for row in rows if isinstance(row, Claim)]).items()}
+    items = []
+    for since, id, kind, row in found:
+        item = {"id": id, "kind": KIND_LABELS[kind], "since": since, "about_id": id, "about": KIND_LABELS[kind]}
+        if isinstance(row, Account):
+            item |= {"text": f"{row} writes to the commons and is not counted", "space": "commons"}
+        elif isinstance(row, Report):
+            item |= {"id": row.target_id, "about_id": row.target_id, "text": row.reason, "space": "commons"}
+        else:
+            topic = row if isinstance(row, Claim) else row.question or row.contradiction
+            item |= {"text": texts[id], "about_id": topic.about if topic else id}
+            item["space"] = read.space_name(row.space_id)
+        items.append(item | {"text": shorten(str(item["text"]), 200)})
+    ids = [str(item["about_id"]) for item in items]
+    names = names_of(Subject, ids) | names_of(SubjectType, ids)
+    return [item | {"about": shorten(names.get(str(item["about_id"]), str(item["about"])), 100)} for item in items]

@@ -1,0 +1,193 @@
+"""A person's last word: on a dispute, on any claim, and on names and merges."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from deliberation.claims.asserting import Assertion, assert_claims
+from deliberation.claims.citations import Grounds
+from deliberation.claims.loading import Docket
+from deliberation.claims.merging import SAME_AS
+from deliberation.debate.resolutions import checked_choice, resolve
+from deliberation.debate.threads import Thread
+from deliberation.models import Claim, Contribution, Deliberation
+from deliberation.operations import Resolved, contribute, open_deliberation, resolved, space_of_deliberation
+from deliberation.rule import Outcome, Status
+from evidence.kinds.classification import classification
+from evidence.kinds.facts import fact_assertions
+from evidence.models import FACT_KIND, Subject
+from evidence.operations.claims import relation_assertion
+from evidence.subjects import Mention, as_known, find_subjects, rename_subject
+from moderation.models import Moderation
+from moderation.operations.base import ActionInput, Done, require_ruler, space_of_record
+from taxonomy.fields import fields_for
+from taxonomy.kinds import IS_A, TYPE_EDGE, TYPE_MERGE, refuse_cycle
+from taxonomy.lookup import Found, existing_types, only_one, split_path
+from taxonomy.models import ROOT, SubjectType
+from taxonomy.operations.browsing import TypeRef
+from taxonomy.paths import edge_assertion, grow_path, rename_type
+from testgraph.kernel.context import Write
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.limits import MAX_BATCH
+from testgraph.kernel.operation import operation
+from testgraph.kernel.schema import Id, Name, Text, WriteInput
+
+NEED_EVIDENCE = "need_more_evidence"
+CHANGED = "The case changed after this page loaded, so nothing was ruled. Read it again."
+
+
+class VerdictInput(WriteInput):
+    deliberation_id: Id
+    version: Id
+    verdict: Outcome | Literal["need_more_evidence"]
+    accept: list[Id] = Field([], max_length=MAX_BATCH)
+    reason: Text
+
+
+class ClaimRulingInput(ActionInput):
+    version: Id
+    right: bool
+    spot_check: bool = False
+
+
+class ValueInput(ActionInput):
+    version: Id
+    value: Any
+
+
+class TypeInput(ActionInput):
+    subject_type: TypeRef
+    same_name: Literal["reuse", "new"] | None = None
+
+
+class NameInput(ActionInput):
+    name: Name
+
+
+@operation("Rule on a dispute", audience="person", space_of=space_of_deliberation)
+def rule_on_case(write: Write, args: VerdictInput) -> Resolved:
+    require_ruler(write)
+    thread = Thread(write, write.get(Deliberation, args.deliberation_id))
+    if args.version != thread.version:
+        raise Refusal(Code.CONFLICT, CHANGED)
+    if thread.deliberation.closed_at:  # overturning: the old thread stays as it ended
+        if thread.deliberation.contradiction_id:
+            raise Refusal(Code.CONFLICT, "This contradiction has ended. Rule on the claims that it changed instead.")
+        thread = _thread_on(write, thread.deliberation.question_id) if thread.case else thread
+    if args.verdict == NEED_EVIDENCE:
+        made = contribute(write, thread.deliberation, [], kind=Contribution.Kind.EVIDENCE_REQUEST, text=args.reason)
+        return Resolved(
+            resolution_id=made.id, deliberation_id=thread.deliberation.id, outcome=NEED_EVIDENCE, status="open"
+        )
+    outcome = Outcome(args.verdict)
+    resolution = resolve(write, thread, outcome, checked_choice(thread, outcome, args.accept), text=args.reason)
+    return resolved(write, thread, resolution.id, outcome)
+
+
+@operation("Confirm or reject a claim", audience="person", space_of=space_of_record)
+def rule_on_claim(write: Write, args: ClaimRulingInput) -> Done:
+    claim = _unchanged_claim(write, args.id, args.version)
+    is_spot_check = args.spot_check and claim.status == Status.CONFIRMED
+    _rule(write, claim, args.reason, right=args.right, spot_check_of=claim.id if is_spot_check else "")
+    return Done(id=claim.id)
+
+
+@operation("Correct a fact", audience="person", space_of=space_of_record)
+def correct_fact(write: Write, args: ValueInput) -> Done:
+    wrong = _unchanged_claim(write, args.id, args.version)
+    if wrong.kind != FACT_KIND:
+        raise Refusal(Code.INVALID_INPUT, "That claim is not a fact.")
+    subject, fields = as_known(Subject.objects.get(id=wrong.about)), fields_for(write.space.id, [wrong.predicate])
+    assertions = fact_assertions(write, subject, {wrong.predicate: args.value}, fields, Grounds(reason=args.reason))
+    made = [_verify(write, Assertion(**{**vars(one), "period": wrong.period}), args.reason) for one in assertions]
+    if wrong.question_id not in {claim.question_id for claim in made}:  # one value of many is its own question
+        _rule(write, wrong, args.reason, right=False)
+    return Done(id=wrong.about)
+
+
+@operation("Correct a subject's type", audience="person", space_of=space_of_record)
+def correct_type(write: Write, args: TypeInput) -> Done:
+    require_ruler(write)
+    subject = as_known(write.get(Subject, args.id))
+    leaf = grow_path(write, split_path(args.subject_type), args.same_name).leaf
+    _verify(write, classification(subject, leaf, Grounds(reason=args.reason)), args.reason)
+    return Done(id=subject.canonical_id)
+
+
+@operation("Merge a subject into another", audience="person", space_of=space_of_record)
+def merge_subject(write: Write, args: NameInput) -> Done:
+    require_ruler(write)
+    source, target = find_subjects(write, [Mention(args.id), Mention(args.name)])
+    _verify(write, relation_assertion(write, source, SAME_AS, target, Grounds(reason=args.reason)), args.reason)
+    return Done(id=target.canonical_id)
+
+
+@operation("Rename a subject or a type", audience="person", space_of=space_of_record)
+def rename(write: Write, args: NameInput) -> Done:
+    require_ruler(write)
+    if args.id.startswith(Subject.id_prefix):
+        rename_subject(write, write.get(Subject, args.id), args.name)
+    elif split_path(args.name) != [args.name]:
+        raise Refusal(Code.INVALID_INPUT, "A type's name cannot be `.` or a path.")
+    else:
+        subject_type = write.get(SubjectType, args.id)
+        rename_type(write, subject_type, args.name, subject_type.description)
+    write.create(Moderation, action=Moderation.Action.RENAME, target_id=args.id, reason=args.reason)
+    return Done(id=args.id)
+
+
+@operation("Move a type", audience="person", space_of=space_of_record)
+def move_type(write: Write, args: TypeInput) -> Done:
+    """Its other parents are ruled out, and stay in its history."""
+    require_ruler(write)
+    child = _type(write, args.id)
+    parent = None if args.subject_type == ROOT else _type(write, args.subject_type)
+    edges = Claim.objects.filter(
+        about=child.canonical_id, kind=TYPE_EDGE.name, predicate=IS_A, space_id__within=[write.space.id]
+    )
+    for edge in edges.filter(holds=True, leads=True).exclude(toward=parent.canonical_id if parent else ""):
+        _rule(write, edge, args.reason, right=False)
+    if parent:
+        refuse_cycle(child.canonical_id, parent.canonical_id)
+        _verify(write, edge_assertion(child, IS_A, parent, Grounds(reason=args.reason)), args.reason)
+    return Done(id=child.canonical_id)
+
+
+@operation("Merge a type into another", audience="person", space_of=space_of_record)
+def merge_type(write: Write, args: TypeInput) -> Done:
+    require_ruler(write)
+    source, target = (write.get(SubjectType, _type(write, text).id) for text in (args.id, args.subject_type))
+    TYPE_MERGE.check_support(write, Claim(topic=source.id, target=target.id))
+    _verify(write, TYPE_MERGE.proposal(write, source, target, Grounds(reason=args.reason)), args.reason)
+    return Done(id=target.canonical_id)
+
+
+def _type(write: Write, text: str) -> Found:
+    return only_one(write, existing_types(write, text))
+
+
+def _unchanged_claim(write: Write, claim_id: str, version: str) -> Claim:
+    require_ruler(write)
+    claim = write.get(Claim, claim_id)
+    if version != Docket.of([claim.question_id]).cases[claim.question_id].version:
+        raise Refusal(Code.CONFLICT, CHANGED)
+    return claim
+
+
+def _thread_on(write: Write, question_id: str | None) -> Thread:
+    running = Deliberation.objects.filter(question_id=question_id, closed_at=None).first()
+    return Thread(write, running or open_deliberation(write, question_id))
+
+
+def _verify(write: Write, assertion: Assertion, reason: str) -> Claim:
+    [taken] = assert_claims(write, [assertion])
+    _rule(write, taken.claim, reason, right=True)
+    return taken.claim
+
+
+def _rule(write: Write, claim: Claim, reason: str, *, right: bool, spot_check_of: str = "") -> None:
+    thread = _thread_on(write, claim.question_id)
+    outcome, accepted = (Outcome.ACCEPT_ONE, [claim.id]) if right else (Outcome.REJECT_ALL, [])
+    resolve(
+        write, thread, outcome, accepted, only=None if right else claim.id, text=reason, spot_check_of=spot_check_of
+    )

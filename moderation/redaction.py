@@ -1,0 +1,221 @@
+"""Removing the words from records, for good. The rows and the chain stay; the salts that could prove the words go."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from copy import copy
+from typing import Any
+
+from django.db import connection, transaction
+
+from deliberation.claims.citations import mark_lost
+from deliberation.claims.kinds import by_kind
+from deliberation.claims.settling import close, regroup, resettle
+from deliberation.models import (
+    ERASED_KIND,
+    ERASED_TEXT,
+    Citation,
+    Claim,
+    Contribution,
+    Deliberation,
+    Question,
+    Resolution,
+    Stance,
+)
+from evidence.models import Assessment, Experience, Identifier, Revision, Subject, SubjectName
+from evidence.operations.fields import regroup_facts
+from evidence.search.indexing import experiences_changed, names_changed, placed_in, subjects_changed
+from moderation.models import Erasure, Moderation, Report
+from taxonomy.kinds import TYPE_EDGE, TYPE_MERGE, mark_tree_stale
+from taxonomy.models import FieldName, FieldVersion, SubjectType, TreeNode, TypeName
+from testgraph.kernel import sql
+from testgraph.kernel.context import Write
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.ids import ID_PATTERN, prefix_of
+from testgraph.kernel.models import LedgerDetail, Record, Replay
+from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.text import compact_json
+from testgraph.textindex.writing import shelve, unshelve
+
+# What an erased record holds. `verify` accepts a missing salt only for a record that looks like this.
+BLANKS: dict[type[Record], dict[str, Any]] = {
+    Experience: {"source": "", "source_ref": "", "source_model": "", "fingerprint": "", "deleted": True},
+    Revision: {"text": "", "reason": "", "rating": None, "experienced_at": None, "deleted": True},
+    Assessment: {"text": "", "data": "", "confidence": None, "source_model": ""},
+    Citation: {"quote": ""},
+    Stance: {"reason": ""},
+    Claim: {"kind": ERASED_KIND, "topic": "", "predicate": "", "target": "", "content": "", "period": ""},
+    Contribution: {"text": ERASED_TEXT, "addressed_to": ""},
+    Resolution: {"text": ERASED_TEXT},
+    Subject: {"context": "", "context_key": ""},
+    SubjectName: {"text": "", "key": "", "terms": ""},
+    Identifier: {"scheme": "", "value": "", "key": ""},
+    SubjectType: {"source_ref": ""},
+    TypeName: {"text": "", "key": "", "terms": "", "description": ""},
+    FieldVersion: {"name": ERASED_TEXT, "schema": "{}", "description": ""},
+    FieldName: {"text": ""},
+    Report: {"reason": ""},
+    Moderation: {"reason": ""},
+}
+IDS_PER_ERASURE = 2_000
+
+
+class Blanker:
+    """Each method blanks one kind of thing and what follows from that. `finish` puts it all on record."""
+
+    def __init__(self, write: Write) -> None:
+        self.write = write
+        self.blanked: dict[str, set[str]] = defaultdict(set)  # by space
+        write.reach_dependent_spaces()
+
+    def records(self, records: Iterable[Record], **more: Any) -> None:
+        for batch in sql.batches(records, 2_000):
+            values = BLANKS[type(batch[0])] | more
+            receipts = defaultdict(set)
+            for record in batch:
+                self.write.also_in(record.space_id)  # takes its lock
+                self.blanked[record.space_id].add(record.id)
+                receipts[record.receipt_id].add(record.id)
+                record.__dict__.update(values)
+            sql.update(batch, list(values))
+            details = list(LedgerDetail.objects.filter(entry_id__among=receipts))
+            for detail in details:
+                detail.seals = [[id, None if id in receipts[detail.entry_id] else salt] for id, salt in detail.seals]
+            sql.update(details, ["seals"])
+
+    def experiences(self, experiences: Sequence[Experience]) -> list[str]:
+        """With their revisions, assessments and quotations. Returns the ids that can no longer be cited."""
+        ids = [experience.id for experience in experiences]
+        assessments = list(Assessment.objects.filter(experience_id__among=ids))
+        self.records(experiences)
+        self.records(Revision.objects.filter(experience_id__among=ids))
+        self.records(assessments)
+        for experience in experiences:
+            there = self.write.also_in(experience.space_id)
+            experiences_changed(there, [experience.id])
+            subjects_changed(there, [experience.subject_id])
+        citable = [*ids, *(assessment.id for assessment in assessments)]
+        self.quotations(citable)
+        return citable
+
+    def quotations(self, cited_ids: list[str]) -> None:
+        citations = list(Citation.objects.filter(cited_id__among=cited_ids))
+        self.records(citation for citation in citations if citation.quote)
+        for space_id in {citation.space_id for citation in citations}:
+            mark_lost(self.write.also_in(space_id), cited_ids, lost=True)
+
+    def stances(self, stances: Sequence[Stance], **more: Any) -> None:
+        self.records(stances, **more)
+        for space_id, group in _by_space(stances):
+            resettle(self.write.also_in(space_id), (stance.question_id for stance in group))
+
+    def claims(self, claims: Sequence[Claim]) -> None:
+        for space_id, group in _by_space(claims):
+            there, before = self.write.also_in(space_id), [copy(claim) for claim in group]
+            self.records(group, resolution_id="")
+            flags = Deliberation.objects.filter(contradiction_id__among=[claim.id for claim in group], closed_at=None)
+            close(there, flags, Deliberation.Ending.NO_LONGER_IN_CONFLICT)
+            regroup(there, group)
+            for claim in before:
+                claim.holds = False
+            for kind, ended in by_kind(before):
+                kind.apply(there, ended)
+        self._emptied_questions({claim.space_id for claim in claims})
+
+    def subjects(self, subjects: Sequence[Subject]) -> None:
+        self.records(subjects, name=ERASED_TEXT)
+        ids = [subject.id for subject in subjects]
+        self.subject_parts(
+            list(SubjectName.objects.filter(named_id__among=ids)),
+            list(Identifier.objects.filter(subject_id__among=ids)),
+        )
+
+    def subject_parts(self, names: list[SubjectName], identifiers: list[Identifier]) -> None:
+        self.names(names)
+        self.records(identifiers)
+        named = {(name.space_id, name.named_id) for name in names} | {(i.space_id, i.subject_id) for i in identifiers}
+        for space_id in {space_id for space_id, _ in named}:
+            ids = {id for space, id in named if space == space_id}
+            names_changed(self.write.also_in(space_id), [*ids, *placed_in(ids)])
+
+    def types(self, types: Sequence[SubjectType]) -> None:
+        """With their edges, so that what was below them hangs under the root."""
+        ids = [subject_type.id for subject_type in types]
+        self.records(types, name=ERASED_TEXT, description="", sort_key="", top=False)
+        self.names(list(TypeName.objects.filter(named_id__among=ids)))
+        links = Claim.objects.filter(kind__in=(TYPE_EDGE.name, TYPE_MERGE.name))
+        # Ending a merge hands a type its own edges back.
+        while touching := list(links.filter(about__among=ids) | links.filter(toward__among=ids)):
+            self.claims(touching)
+        TreeNode.objects.filter(id__among=ids).update(name=ERASED_TEXT)
+        for space_id, _ in _by_space(types):
+            mark_tree_stale(self.write.also_in(space_id))
+
+    def field(self, space_id: str, key: str) -> None:
+        there = self.write.also_in(space_id)
+        versions = list(FieldVersion.objects.filter(space_id=space_id, key=key))
+        names = list(FieldName.objects.filter(space_id=space_id, field_key=key))
+        spellings = [name.key for name in names]
+        self.records(versions, key=versions[0].id)
+        for name in names:
+            self.records([name], key=name.id, field_key=versions[0].id)
+        regroup_facts(there, spellings)
+        self._emptied_questions({space_id})
+
+    def finish(self) -> None:
+        for space_id, ids in self.blanked.items():
+            for batch in sql.batches(sorted(ids), IDS_PER_ERASURE):
+                self.write.also_in(space_id).create(Erasure, record_ids=batch)
+        self._stored_replies(set().union(*self.blanked.values()))
+        if connection.vendor == "sqlite":  # the old pages would stay in the write-ahead log
+            transaction.on_commit(lambda: sql.select("PRAGMA wal_checkpoint(TRUNCATE)"), robust=True)
+
+    def names(self, names: list[Any]) -> None:
+        unshelve(names)
+        self.records(names)
+        shelve(names)
+        sql.update(names, ["number"])
+
+    def _emptied_questions(self, space_ids: set[str]) -> None:
+        """A question repeats its claims' fact or relation name."""
+        emptied = Question.objects.filter(space_id__in=space_ids, status="retired", answer_count=0)
+        for batch in sql.in_batches(emptied.exclude(kind=ERASED_KIND)):
+            for question in batch:
+                question.kind, question.key, question.predicate, question.period = ERASED_KIND, question.id, "", ""
+            sql.update(batch, ["kind", "key", "predicate", "period"])
+
+    def _stored_replies(self, ids: set[str]) -> None:
+        """A retry must still find its key used, so a reply keeps its ids and its receipt."""
+        replays = Replay.objects.all()
+        if COMMONS_ID not in self.blanked:
+            replays = replays.filter(space_id__in=list(self.blanked))
+        for replay in [r for r in replays.iterator() if any(m[0] in ids for m in ID_PATTERN.finditer(r.reply))]:
+            kept = {k: v for k, v in json.loads(replay.reply).items() if k == "receipt" or prefix_of(str(v))}
+            reply = compact_json(kept | {"note": "This write happened, and part of its reply was erased since."})
+            Replay.objects.filter(pk=replay.pk).update(reply=reply)
+
+
+def blank_for_moderator(write: Write, record: Record) -> None:
+    blanker = Blanker(write)
+    if isinstance(record, Subject):
+        blanker.subjects([record])
+    elif isinstance(record, SubjectType):
+        blanker.types([record])
+    elif isinstance(record, Claim):
+        blanker.claims([record])
+    elif isinstance(record, FieldVersion):
+        blanker.field(record.space_id, record.key)
+    elif isinstance(record, (Stance, Assessment, Contribution, Resolution)):
+        blanker.records([record])
+        blanker.quotations([record.id] if isinstance(record, Assessment) else [])
+        blanker.records(Citation.objects.filter(cited_id=record.id).exclude(quote=""))
+    else:
+        raise Refusal(Code.INVALID_INPUT, "That cannot be taken down by itself. Take down the thing it belongs to.")
+    blanker.finish()
+
+
+def _by_space(records: Sequence[Any]) -> list[tuple[str, list[Any]]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[record.space_id].append(record)
+    return list(groups.items())

@@ -1,0 +1,66 @@
+"""The JSON Lines format of a space. docs/exporting.md describes it for other programs."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from deliberation.models import Citation, Claim, Contribution, Resolution, Stance
+from evidence.models import Assessment, Experience, Identifier, Revision, Share, Subject, SubjectName
+from moderation.models import Erasure, Moderation, Report
+from taxonomy.models import FieldName, FieldVersion, SubjectType, TypeName
+from testgraph.kernel.models import Record
+from testgraph.kernel.text import canonical_json, compact_json
+
+FORMAT, VERSION = "testgraph-space", 1
+MAX_LINE = 64 * 1024 * 1024  # one ledger entry lists all the records of its write
+Line = dict[str, Any]
+
+# Each kind of record: its model, and what is exported beside its sealed fields.
+RECORDS: dict[str, tuple[type[Record], tuple[str, ...]]] = {
+    "type": (SubjectType, ("name", "canonical_id")),
+    "type_name": (TypeName, ()),
+    "field": (FieldVersion, ()),
+    "field_name": (FieldName, ()),
+    "subject": (Subject, ("name", "canonical_id")),
+    "subject_name": (SubjectName, ()),
+    "identifier": (Identifier, ()),
+    "experience": (Experience, ("current_id", "subject_id", "deleted")),
+    "revision": (Revision, ()),
+    "assessment": (Assessment, ()),
+    "claim": (Claim, ("status", "why", "leads", "holds", "retired_as", "resolution_id")),
+    "stance": (Stance, ("live",)),
+    "contribution": (Contribution, ()),
+    "resolution": (Resolution, ()),
+    "citation": (Citation, ()),
+    "moderation": (Moderation, ()),
+    "share": (Share, ()),
+    "report": (Report, ()),
+    "erasure": (Erasure, ()),
+}
+KIND_OF = {model: kind for kind, (model, _) in RECORDS.items()}
+STATUS_CHANGE = ("claim_id", "at", "status", "leads", "holds", "retired_as", "why")
+DELIBERATION = ("id", "contradiction_id", "opened_at", "closed_at", "ending")
+
+
+class Checksum:
+    """Over the lines' values, so that re-saving a file with other spacing or line ends does not break it."""
+
+    def __init__(self) -> None:
+        self.lines, self.digest = 0, hashlib.sha256()
+
+    def add(self, line: Line) -> None:
+        self.lines += 1
+        self.digest.update(canonical_json(line).encode(errors="replace") + b"\n")
+
+    def end_line(self) -> Line:
+        return {"type": "end", "lines": self.lines, "sha256": self.digest.hexdigest()}
+
+
+def as_text(lines: Iterable[Line]) -> Iterator[str]:
+    checksum = Checksum()
+    for line in lines:
+        checksum.add(line)
+        # Some readers split lines at these too.
+        text = compact_json(line).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+        yield text + "\n"
+    yield compact_json(checksum.end_line()) + "\n"

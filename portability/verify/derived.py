@@ -1,0 +1,131 @@
+"""Comparing statuses, edges, the tree and the indexes with what the records give. Nothing is written."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from django.db.models import Exists, OuterRef
+
+from deliberation.claims.kinds import by_kind
+from deliberation.claims.loading import Docket, key_of
+from deliberation.claims.settling import cache_of, refresh_caches
+from deliberation.models import Claim, Deliberation, Question
+from evidence.models import Experience, SearchRow, Subject, SubjectName
+from evidence.search.indexing import content_of, stored_rows, wanted_rows
+from portability.verify.columns import COLUMNS, NAMES
+from taxonomy import tree
+from taxonomy.graph import Lineage
+from taxonomy.kinds import IS_A, TYPE_EDGE
+from taxonomy.models import SubjectType, TreeNode, TypeEdge, TypeName
+from testgraph.kernel import sql
+from testgraph.kernel.models import Space
+from testgraph.textindex.models import Postings, Shelf
+from testgraph.textindex.writing import BLOCK_SIZE, POSTING, pack, shelf_id
+
+INDEXED: tuple[Any, ...] = (SearchRow, SubjectName, TypeName)
+
+
+def check_derived() -> Iterator[str]:
+    for check in (_columns, _statuses, _edges, _tree, _search_rows, _postings):
+        try:
+            yield from check()
+        except (KeyError, ValueError) as error:
+            yield f"The check of {check.__name__.strip('_')} stopped at a missing or broken row: {error}."
+
+
+def _columns() -> Iterator[str]:
+    for columns in (*COLUMNS, *NAMES):
+        for rows in sql.in_batches(columns.model.objects.all()):
+            for row, names in columns.wrong_in(rows):
+                yield f"The {row._meta.verbose_name} {row.id} has a wrong cached {' and '.join(names)}."
+
+
+def _statuses() -> Iterator[str]:
+    for questions in sql.in_batches(Question.objects.all()):
+        ids = {question.id for question in questions}
+        docket = Docket((question.space_id, question.key) for question in questions)
+        cases = [case for case in docket if case.question.id in ids]
+        claims = [claim for case in cases for claim in case.claims]
+        for kind, group in by_kind(claims):
+            for claim, place in zip(group, kind.place(group), strict=True):
+                home = docket.cases[claim.question_id].question
+                if (key_of(kind.name, place), place.about, place.toward) != (home.key, claim.about, claim.toward):
+                    yield f"The claim {claim.id} is filed under the wrong question."
+        rows: list[Any] = [*claims, *(case.question for case in cases)]
+        stored = [cache_of(row) for row in rows]
+        spaces = Space.objects.filter(id__among={question.space_id for question in questions})
+        refresh_caches(docket, dict(spaces.values_list("id", "kind")))
+        for row, cached in zip(rows, stored, strict=True):
+            if cache_of(row) != cached:
+                yield f"The cached status of {row.pk} ({cached[0]}) is not what the rule gives ({row.status})."
+        disputed = {case.question.id for case in cases if case.question.is_open}
+        running = Deliberation.objects.filter(question_id__among=disputed, closed_at=None)
+        for question_id in disputed - set(running.values_list("question_id", flat=True)):
+            yield f"The question {question_id} is in dispute and has no open deliberation."
+
+
+def _edges() -> Iterator[str]:
+    holding = Claim.objects.filter(kind=TYPE_EDGE.name, predicate=IS_A, holds=True)
+    backed = holding.filter(id=OuterRef("claim_id"), about=OuterRef("child_id"), toward=OuterRef("parent_id"))
+    for edge in TypeEdge.objects.exclude(Exists(backed)).iterator():
+        yield f"The tree has the edge {edge}, which no claim backs."
+    own_child = SubjectType.objects.filter(id=OuterRef("about"), space_id=OuterRef("space_id"))
+    for claim in holding.filter(Exists(own_child)).exclude(Exists(TypeEdge.objects.filter(claim=OuterRef("id")))):
+        if not Lineage([claim.toward]).would_cycle(claim.about, claim.toward):
+            yield f"The tree lacks the edge of the claim {claim.id}."
+
+
+def _tree() -> Iterator[str]:
+    wanted = {row[0]: row for row in tree.numbered_rows()}
+    if len(wanted) - 1 != SubjectType.objects.filter(tree.IS_LISTED).count():
+        yield "Some types cannot be reached from the root of the tree."
+    if not tree.is_stale():
+        for row in TreeNode.objects.values_list(*tree.COLUMNS).iterator():
+            if wanted.pop(row[0], None) != row:
+                yield f"The tree node {row[0]} is out of place."
+        yield from (f"The tree lacks the type {id}." for id in wanted)
+
+
+def _search_rows() -> Iterator[str]:
+    for model in (Experience, Subject):
+        for batch in sql.in_batches(model.objects.only("id")):
+            ids = [one.id for one in batch]
+            pair: Any = (ids, []) if model is Experience else ([], ids)
+            wanted, stored = ({row.id: row for row in rows(*pair)} for rows in (wanted_rows, stored_rows))
+            for id, row in (wanted | stored).items():
+                if id not in wanted or id not in stored or content_of(wanted[id]) != content_of(stored[id]):
+                    yield f"The search index is wrong for {row.subject_id if row.is_card else id}."
+    for id in orphan_rows().values_list("id", flat=True):
+        yield f"The search index holds {id}, which does not exist."
+
+
+def orphan_rows() -> Any:
+    cards = SearchRow.objects.filter(~Exists(Subject.objects.filter(id=OuterRef("subject_id"))), is_card=True)
+    return cards | SearchRow.objects.filter(~Exists(Experience.objects.filter(id=OuterRef("id"))), is_card=False)
+
+
+def _postings() -> Iterator[str]:
+    for space_id in Space.objects.values_list("id", flat=True):
+        for model in INDEXED:
+            shelf = Shelf.objects.filter(id=shelf_id(model, space_id)).first() or Shelf(id=shelf_id(model, space_id))
+            if not _shelf_is_right(model, space_id, shelf):
+                yield f"The search index {shelf.id} does not match its rows."
+
+
+def _shelf_is_right(model: Any, space_id: str, shelf: Shelf) -> bool:
+    rows, count, length, keys = model.objects.filter(space_id=space_id), 0, 0, 0
+    for block, start in enumerate(range(0, shelf.next_number, BLOCK_SIZE)):
+        held = list(rows.filter(number__gte=start, number__lt=start + BLOCK_SIZE).values_list("number", "terms"))
+        count, length = count + len(held), length + sum(len(terms.split()) for _, terms in held)
+        wanted = pack(row for row in held if row[0] < shelf.filed_below)
+        stored = Postings.objects.filter(shelf_id=shelf.id, block=block, term__among=[term for term, _ in wanted])
+        found = dict(stored.values_list("term", "packed"))
+        if any(_in_order(found.get(term, b"")) != _in_order(packed) for (term, _), packed in wanted.items()):
+            return False
+        keys += len(wanted)
+    stored_keys = Postings.objects.filter(shelf_id=shelf.id).count()
+    return (count, count, length, keys) == (rows.count(), shelf.rows, shelf.total_length, stored_keys)
+
+
+def _in_order(packed: bytes | memoryview) -> bytes:
+    return np.sort(np.frombuffer(packed, POSTING), order="place").tobytes()

@@ -1,0 +1,82 @@
+"""Deriving one space's caches and indexes again from its records, in short transactions."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from django.db.models import Max
+
+from deliberation.claims.settling import open_missing_deliberations, regroup, resettle
+from deliberation.models import Claim, Question, Stance
+from evidence.causal.contradictions import causal_graph_changed
+from evidence.models import CONTRADICTS, Experience, Subject
+from evidence.search.indexing import experiences_changed, subjects_changed
+from portability.verify.columns import COLUMNS, NAMES, TYPES, Columns
+from portability.verify.derived import INDEXED, orphan_rows
+from taxonomy.kinds import TYPE_EDGE, mark_tree_stale
+from testgraph.kernel import sql
+from testgraph.kernel.context import Write
+from testgraph.kernel.executor import batch
+from testgraph.kernel.models import Space
+from testgraph.kernel.principal import Principal, SpaceRef
+from testgraph.textindex.models import Postings, Shelf
+from testgraph.textindex.writing import refile, shelf_id
+
+Step = Callable[[Write, list[Any]], None]
+
+
+def rebuild_space(space: Space, *, indexes: bool = True) -> None:
+    """It adds no record, so it leaves no ledger entry."""
+    nobody = Principal(kind="import", can_write=True, spaces={space.id: SpaceRef(space.id, space.kind, space.name)})
+    if indexes:
+        with batch("rebuild", nobody, space.id, "") as write:
+            _rebuild_indexes(write)
+    for rows, step in _steps(space.id):
+        for found in sql.in_batches(rows.only("pk")):
+            with batch("rebuild", nobody, space.id, "") as write:
+                step(write, list(rows.filter(id__among=[row.pk for row in found]).order_by("pk")))
+
+
+def _steps(space_id: str) -> Iterator[tuple[Any, Step]]:
+    def own(model: Any) -> Any:
+        return model.objects.filter(space_id__within=[space_id])
+
+    for columns in COLUMNS:
+        yield own(columns.model), _storing(columns)
+    yield own(Claim), regroup
+    yield own(Question), _settle
+    yield own(Claim).filter(kind=TYPE_EDGE.name), TYPE_EDGE.apply
+    yield own(TYPES.model), _storing(TYPES)
+    yield own(Experience), lambda write, rows: experiences_changed(write, (row.id for row in rows))
+    yield Subject.objects.usable_in(space_id), lambda write, rows: subjects_changed(write, (row.id for row in rows))
+    contradicting = Claim.objects.usable_in(space_id).filter(predicate=CONTRADICTS)
+    yield contradicting, lambda write, rows: causal_graph_changed(write, (row.about for row in rows))
+
+
+def _storing(columns: Columns) -> Step:
+    def store(write: Write, rows: list[Any]) -> None:
+        wrong = [row for row, _ in columns.wrong_in(rows)]
+        if columns.model is Stance:  # only one may be live at a time, even between two statements
+            for stance in (stance for stance in wrong if stance.live):
+                Stance.objects.filter(question_id=stance.question_id, voice=stance.voice, live=True).update(live=False)
+        sql.update(wrong, columns.names)
+
+    return store
+
+
+def _settle(write: Write, questions: list[Question]) -> None:
+    resettle(write, (question.id for question in questions))
+    open_missing_deliberations(write, [question.id for question in questions])
+
+
+def _rebuild_indexes(write: Write) -> None:
+    space_id = write.space.id
+    orphan_rows().filter(space_id=space_id).delete()
+    for columns in NAMES:
+        for names in sql.in_batches(columns.model.objects.filter(space_id=space_id)):
+            _storing(columns)(write, names)
+    for model in INDEXED:
+        Postings.objects.filter(shelf_id=shelf_id(model, space_id)).delete()
+        Shelf.objects.filter(id=shelf_id(model, space_id)).delete()
+        if (last := model.objects.filter(space_id=space_id).aggregate(last=Max("number"))["last"]) is not None:
+            refile(model, space_id, last + 1)
+    mark_tree_stale(write)

@@ -1,0 +1,78 @@
+"""Taking a space out, erasing an account, and resetting a development server."""
+
+import secrets
+from tempfile import TemporaryFile
+from typing import Any
+
+from django.apps import apps
+from django.conf import settings
+from django.contrib import auth, messages
+from django.contrib.auth.decorators import login_required
+from django.core.management.color import no_style
+from django.db import connection
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_GET
+
+from accounts.pages import call
+from evidence.views.uploads import waiting_file
+from portability.downloads import FORMS, export
+from portability.erasure import erase_account
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.locks import lock_all_spaces, lock_space, write_transaction
+from testgraph.kernel.models import Deployment, Space
+from testgraph.kernel.principal import COMMONS_ID
+
+KNOWLEDGE_APPS = ("testgraph", "kernel", "textindex", "deliberation", "taxonomy", "evidence")
+
+
+@login_required
+@require_GET
+def download(request: Any, space_id: str, form: str) -> HttpResponseBase:
+    space = get_object_or_404(request.user.memberships, space_id=space_id, is_owner=True).space
+    if form not in FORMS:
+        raise Http404
+    file = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 - the response closes it; a slow reader then holds no snapshot
+    export(space, form, request.user, file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"testgraph-{space.kind}{FORMS[form].suffix}")
+
+
+@login_required
+def erase(request: Any) -> HttpResponse:
+    if request.method != "POST" or request.POST.get("confirm", "").strip().lower() != "erase":
+        return render(request, "account/erase.html", status=400 if request.method == "POST" else 200)
+    call(request, erase_account)
+    waiting_file(request.user.id).unlink(missing_ok=True)
+    auth.logout(request)
+    messages.success(request, "Your account is erased.")
+    return redirect("/")
+
+
+@csrf_exempt  # so that, switched off, it is a 404 for every request
+def reset(request: Any) -> HttpResponse:
+    if not settings.ENABLE_DEVELOPMENT_RESET:
+        raise Http404
+    if settings.IS_PUBLIC:
+        raise Refusal(Code.FORBIDDEN, "A server with a public address cannot be reset.")
+    if not request.user.is_superuser:
+        raise Refusal(Code.FORBIDDEN, "Only the operator can reset the server.")
+    return _reset(request)
+
+
+@csrf_protect
+def _reset(request: Any) -> HttpResponse:
+    """Accounts, keys and spaces stay, so that connected clients meet the new deployment token."""
+    if request.method != "POST":
+        return render(request, "account/reset.html")
+    models = [model for label in KNOWLEDGE_APPS for model in apps.get_app_config(label).get_models()]
+    tables = [model._meta.db_table for model in models if model not in (Space, Deployment)]
+    with write_transaction():
+        lock_space(COMMONS_ID)
+        lock_all_spaces()
+        connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
+        Space.objects.update(ledger_sequence=0, ledger_hash="")
+        Deployment.objects.update(identity=secrets.token_hex(32))
+    messages.success(request, "Everything stored is gone, and the deployment token has changed.")
+    return redirect("/")

@@ -1,0 +1,163 @@
+"""The writes that grow and relate types."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from deliberation.claims.asserting import Assertion, assert_claims
+from deliberation.claims.citations import ClaimInput, check_citations
+from deliberation.claims.merging import SAME_AS
+from deliberation.models import Claim
+from deliberation.replies.answers import advice, outcomes
+from taxonomy.graph import describe
+from taxonomy.kinds import IS_A, TYPE_MERGE, refuse_cycle
+from taxonomy.lookup import checked_terms, matching_types, split_path
+from taxonomy.models import SubjectType
+from taxonomy.operations.browsing import TypeRef
+from taxonomy.paths import (
+    Grown,
+    SameName,
+    add_aliases,
+    edge_assertion,
+    grow_path,
+    rename_type,
+    require_own_child,
+)
+from testgraph.kernel.context import Write
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.limits import MAX_BATCH
+from testgraph.kernel.operation import operation
+from testgraph.kernel.schema import Name, WriteInput, WriteOutput
+from testgraph.kernel.text import predicate_key
+
+Description = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2_000)]
+LOOK_ALIKE_ADVICE = "A new type looks like an existing one. If they mean the same, use set_type_relationship(same_as)."
+
+
+class HierarchyInput(WriteInput):
+    terms: list[Name] = Field(min_length=1, max_length=MAX_BATCH, description="Broadest first")
+    same_name: SameName | None = None
+    description: Description = Field("", description="Of the last term")
+    aliases: list[Name] = Field([], max_length=MAX_BATCH)
+
+
+class Hierarchy(WriteOutput):
+    id: str
+    name: str
+    path: str
+    description: str | None = None
+    created: list[dict[str, str]]
+    look_alikes: list[dict[str, Any]]
+
+
+class TypeRelationshipInput(ClaimInput):
+    source_type: TypeRef
+    relation: Name
+    target_type: TypeRef
+    same_name: SameName | None = None
+
+
+class TypeRelationship(WriteOutput):
+    source: dict[str, str]
+    relation: str
+    target: dict[str, str]
+    status: str
+    claim_id: str | None = None
+    why: str | None = None
+    deliberation_id: str | None = None
+    alias: str | None = None
+    created: list[dict[str, str]] = []
+    look_alikes: list[dict[str, Any]] = []
+
+
+@operation("Find or add a type path")
+def resolve_subject_hierarchy(write: Write, args: HierarchyInput) -> Hierarchy:
+    """Reuses the types of a path that exist and creates only the missing ones. Reports what it created and any
+    look-alikes. If a name exists under another parent, same_name says whether to reuse it or make a homonym."""
+    terms = checked_terms([step for term in args.terms for step in (term.split(" > "))])
+    grown = grow_path(write, terms, args.same_name, description=args.description)
+    leaf = SubjectType.objects.get(id=grown.leaf.canonical_id)
+    if args.description and not leaf.description and leaf.space_id == write.space.id:
+        rename_type(write, leaf, leaf.name, args.description)
+    add_aliases(write, [(leaf.id, alias) for alias in args.aliases])
+    kept = args.description not in ("", leaf.description)
+    alike = grown.look_alikes(write)
+    return Hierarchy(
+        **describe(write, [leaf.id])[0],
+        created=created_types(grown),
+        look_alikes=alike,
+        note="The type keeps the description that its author gave it; yours was not stored." if kept else None,
+        next=LOOK_ALIKE_ADVICE if alike else "Pass id as subject_type to save_experience or classify_subject.",
+    )
+
+
+@operation("Relate two types")
+def set_type_relationship(write: Write, args: TypeRelationshipInput) -> TypeRelationship:
+    """Claims an edge between types. is_a (or belongs_to) adds a parent and removes none. same_as with a new word adds
+    an alias, and between two types merges the source into the target. Other relations, such as part_of, do not
+    change the tree. To dispute or undo an edge or merge, use take_stance on its claim_id."""
+    relation = predicate_key(args.relation)
+    relation = IS_A if relation == "belongs_to" else relation
+    source_terms, target_terms = split_path(args.source_type), split_path(args.target_type)
+    check_citations(write, args.evidence)
+    if relation == SAME_AS and (alias := _as_alias(write, source_terms, target_terms, args.same_name)):
+        return alias
+
+    target = grow_path(write, target_terms, args.same_name)
+    source = grow_path(write, source_terms, args.same_name)
+    if relation == SAME_AS:
+        assertion = _merge(write, source, target, args)
+    else:
+        require_own_child(write, source.leaf)
+        if relation == IS_A:
+            refuse_cycle(source.leaf.canonical_id, target.leaf.canonical_id)
+        assertion = edge_assertion(source.leaf, relation, target.leaf, args)
+    taken = assert_claims(write, [assertion])
+    line = outcomes(write, taken)[0]
+    alike = [*source.look_alikes(write), *target.look_alikes(write)]
+    waiting = relation == SAME_AS and not taken[0].claim.holds
+    described = describe(write, [source.leaf.canonical_id, target.leaf.canonical_id])
+    return TypeRelationship(
+        source=described[0],
+        relation=relation,
+        target=described[1],
+        **{name: line.get(name) for name in ("claim_id", "status", "why", "deliberation_id")},
+        created=created_types(target) + created_types(source),
+        look_alikes=alike,
+        next=advice(taken) or (_WAITING if waiting else LOOK_ALIKE_ADVICE if alike else None),
+    )
+
+
+def created_types(grown: Grown) -> list[dict[str, str]]:
+    return [{"id": made.id, "name": made.name} for made in grown.created]
+
+
+_WAITING = "In a shared space a merge takes effect once a second voice agrees; it finds the proposal in list_work."
+
+
+def _merge(write: Write, source: Grown, target: Grown, args: ClaimInput) -> Assertion:
+    ends = SubjectType.objects.in_bulk([source.leaf.id, target.leaf.id])
+    proposal = TYPE_MERGE.proposal(write, ends[source.leaf.id], ends[target.leaf.id], args)
+    TYPE_MERGE.check_support(write, Claim(topic=proposal.topic, target=proposal.target))
+    return proposal
+
+
+def _as_alias(write: Write, one: list[str], other: list[str], same_name: SameName | None) -> TypeRelationship | None:
+    if not one or not other:
+        raise Refusal(Code.INVALID_INPUT, "The root `.` has no other name.")
+    for word, known in ((one, other), (other, one)):
+        found = matching_types(write, word)
+        is_alias_already = found and {f.id for f in found} <= {f.id for f in matching_types(write, known)}
+        if len(word) == 1 and (not found or (is_alias_already and not found[0].by_name)):
+            grown = grow_path(write, known, same_name)
+            add_aliases(write, [(grown.leaf.id, word[0])])
+            described = describe(write, [grown.leaf.canonical_id])[0]
+            return TypeRelationship(
+                source=described,
+                relation=SAME_AS,
+                target=described,
+                status="alias",
+                alias=word[0],
+                created=created_types(grown),
+            )
+    return None

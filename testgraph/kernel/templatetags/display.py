@@ -1,0 +1,69 @@
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.conf import settings
+from django.utils.html import format_html
+
+from evidence.operations.fetch import READERS
+from testgraph.kernel.links import path_of
+from testgraph.kernel.text import compact_json
+
+register = template.Library()
+register.filter("path", path_of)
+# Each status has its own mark, so that none is told by colour alone.
+MARKS = {
+    "verified": "★",
+    "confirmed": "✓✓",
+    "agreed": "✓",
+    "proposed": "○",
+    "disputed": "≠",
+    "outvoted": "↓",
+    "retired": "×",
+}
+
+
+@register.filter
+def status(name: str) -> str:
+    return format_html(
+        '<span class="status {}"><span aria-hidden="true">{}</span> {}</span>', name, MARKS.get(name, "–"), name
+    )
+
+
+@register.filter
+def when(moment: str | datetime | None) -> str:
+    if not moment:
+        return "never"
+    parsed = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    return format_html('<time datetime="{}">{}</time>', parsed.isoformat(), f"{parsed:%Y-%m-%d %H:%M} UTC")
+
+
+@register.filter
+def words(name: str) -> str:
+    return str(name).replace("_", " ")
+
+
+@register.filter
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else compact_json(value)
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """`mapping.items` in a template would find a user's own key named "items" first."""
+    return list(mapping.items())
+
+
+@register.filter
+def has_page(record_id: str) -> bool:
+    return record_id[:3] in READERS
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+@register.simple_tag
+def setting(name: str) -> Any:
+    return {"ALLOW_SIGNUP": settings.ALLOW_SIGNUP, "HAS_GOOGLE": settings.HAS_GOOGLE, "MCP_URL": settings.MCP_URL}[name]

@@ -1,1 +1,0 @@
-"""The reads that span all apps."""
