@@ -100,7 +100,7 @@ class Stance(Record):
     grounded = models.BooleanField(default=True, help_text="False once all the evidence that it cites is deleted")
     muted = models.BooleanField(default=False, help_text="Set aside with all else that its connection asserted")
 
-    counted: bool  # set by the docket
+    counted: bool  # set when its question is loaded
 
     class Meta:
         constraints = [

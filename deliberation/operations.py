@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from accounts.authors import authors_of
 from deliberation.claims.asserting import take_stances
 from deliberation.claims.citations import Cite, ClaimInput, Evidence, check_citations
-from deliberation.claims.loading import Docket
+from deliberation.claims.loading import QuestionSet
 from deliberation.debate.resolutions import checked_choice, resolve
 from deliberation.debate.threads import Criteria, Thread
 from deliberation.families import family_of
@@ -194,7 +194,7 @@ def record_resolution(write: Write, args: ResolutionInput) -> Resolved:
 
 def resolved(write: Write, thread: Thread, resolution_id: str, outcome: str) -> Resolved:
     question_id = thread.deliberation.question_id
-    view = present(write, Docket.of([question_id])).get(question_id) if question_id else None
+    view = present(write, QuestionSet.of([question_id])).get(question_id) if question_id else None
     return Resolved(
         resolution_id=resolution_id,
         deliberation_id=thread.deliberation.id,

@@ -119,7 +119,7 @@ def implies(answer: Answer, other: Answer) -> bool:
 
 def judge(answers: Sequence[Answer], positions: Sequence[Position], decision: Decision | None = None) -> Judgement:
     """Judge one question. `answers` are oldest first."""
-    return _Hearing(answers, positions, decision).judgement()
+    return Evaluation(answers, positions, decision).judgement()
 
 
 def outdate(judgement: Judgement, successor_id: str) -> Judgement:
@@ -136,7 +136,7 @@ def erase(judgement: Judgement) -> Judgement:
     return Judgement(Status.RETIRED, judgement.headline_id, dict.fromkeys(judgement.verdicts, erased))
 
 
-class _Hearing:
+class Evaluation:
     def __init__(self, answers: Sequence[Answer], positions: Sequence[Position], decision: Decision | None) -> None:
         self.answers = {answer.id: answer for answer in answers}
         self.decision, self.positions = decision, positions

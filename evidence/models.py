@@ -21,7 +21,7 @@ class Subject(Mergeable):
 
 class SubjectName(NameRecord):
     id_prefix = "snm"
-    shelf_name = "subjects"
+    index_name = "subjects"
     sealed_fields = ("named_id", "text", "canonical")
 
     named = models.ForeignKey(Subject, models.PROTECT, related_name="names")
@@ -128,14 +128,16 @@ class Share(Record):
 
 
 class SearchRow(InSpace, Indexed):
-    """A live experience, or a subject's card of names and facts, with the columns that search filters and sorts by."""
+    """A live experience, or a subject's names and facts, with the columns that search filters and sorts by."""
 
-    shelf_name = "text"
+    index_name = "text"
 
-    id = KeyField(primary_key=True, help_text="The experience's id, or a digest for a card")
+    id = KeyField(primary_key=True, help_text="The experience's id, or a digest for a subject row")
     subject_id = KeyField()
-    is_card = models.BooleanField()
-    listed = models.BooleanField(help_text="Shown without a query too; a card is not where experiences speak for it")
+    is_subject = models.BooleanField()
+    listed = models.BooleanField(
+        help_text="Shown without a query too. A subject row is not if the subject has experiences"
+    )
     account_id = KeyField(blank=True)
     rating = models.FloatField(help_text="0 when unrated")
     dated = models.DateTimeField()
@@ -144,7 +146,7 @@ class SearchRow(InSpace, Indexed):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["space", "number"], name="search_row_places")]
         indexes = [
-            models.Index(fields=["subject_id", "is_card"], name="search_by_subject"),
+            models.Index(fields=["subject_id", "is_subject"], name="search_by_subject"),
             models.Index(fields=["space", "dated", "id"], name="search_by_date"),
             models.Index(fields=["space", "saved", "id"], name="search_by_saving"),
             models.Index(fields=["space", "rating", "dated", "id"], name="search_by_rating"),

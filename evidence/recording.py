@@ -23,7 +23,7 @@ REVISED = ("subject_id", "text", "origin", "rating", "experienced_at", "deleted"
 
 
 @dataclass(frozen=True)
-class Report:
+class NewExperience:
     subject: Mention
     text: str
     origin: str = Experience.Origin.PARAPHRASE
@@ -55,25 +55,25 @@ def already_imported(write: Write, source_refs: Iterable[str]) -> set[str]:
     }
 
 
-def record_reports(write: Write, reports: Sequence[Report]) -> list[Recorded]:
-    subjects, created = find_or_create_subjects(write, [report.subject for report in reports])
+def record_experiences(write: Write, new_experiences: Sequence[NewExperience]) -> list[Recorded]:
+    subjects, created = find_or_create_subjects(write, [given.subject for given in new_experiences])
     new_subjects = {subject.id for subject in created}
     prints = [
-        source_fingerprint(write.space.id, write.principal.account_id, report.source_ref)
-        if report.source_ref
-        else fingerprint(write.space.id, write.principal.connection_id, subject.id, report)
-        for report, subject in zip(reports, subjects, strict=True)
+        source_fingerprint(write.space.id, write.principal.account_id, given.source_ref)
+        if given.source_ref
+        else fingerprint(write.space.id, write.principal.connection_id, subject.id, given)
+        for given, subject in zip(new_experiences, subjects, strict=True)
     ]
     older = [print_ for print_, subject in zip(prints, subjects, strict=True) if subject.id not in new_subjects]
     repeats = Experience.objects.filter(fingerprint__among=older, deleted=False) if older else ()
     known = {experience.fingerprint: experience for experience in repeats}
 
     recorded, revisions = [], []
-    for report, subject, print_ in zip(reports, subjects, prints, strict=True):
+    for given, subject, print_ in zip(new_experiences, subjects, prints, strict=True):
         if is_new := print_ not in known:
-            source = {"source": report.source, "source_ref": report.source_ref, "source_model": write.source_model}
+            source = {"source": given.source, "source_ref": given.source_ref, "source_model": write.source_model}
             experience = known[print_] = write.new(Experience, subject_id=subject.id, fingerprint=print_, **source)
-            said = {name: getattr(report, name) for name in ("text", "origin", "rating", "experienced_at")}
+            said = {name: getattr(given, name) for name in ("text", "origin", "rating", "experienced_at")}
             revisions.append(write.new(Revision, experience_id=experience.id, number=1, subject_id=subject.id, **said))
             experience.current_id = revisions[-1].id
         recorded.append(Recorded(known[print_], subject, is_new, subject.id in new_subjects))
@@ -83,11 +83,11 @@ def record_reports(write: Write, reports: Sequence[Report]) -> list[Recorded]:
         write.add(revisions)
     experiences_changed(write, (one.experience.id for one in fresh))
     subjects_changed(write, (one.subject.id for one in fresh))
-    _claim(write, list(zip(reports, recorded, strict=True)))
+    _claim(write, list(zip(new_experiences, recorded, strict=True)))
     return recorded
 
 
-def fingerprint(space_id: str, author_id: str, subject_id: str, said: Report | Revision) -> str:
+def fingerprint(space_id: str, author_id: str, subject_id: str, said: NewExperience | Revision) -> str:
     rating = said.rating and float(said.rating)
     return digest(space_id, author_id, subject_id, said.text, said.origin, rating, said.experienced_at)
 
@@ -116,18 +116,18 @@ def revise(write: Write, experience: Experience, *, reason: str = "", **changes:
     return True
 
 
-def _claim(write: Write, pairs: list[tuple[Report, Recorded]]) -> None:
+def _claim(write: Write, pairs: list[tuple[NewExperience, Recorded]]) -> None:
     """What is said with an experience cites it."""
-    fields = fields_for(write.space.id, (predicate_key(name) for report, _ in pairs for name in report.facts))
-    place_names = [report.located_in for report, _ in pairs if report.located_in]
+    fields = fields_for(write.space.id, (predicate_key(name) for given, _ in pairs for name in given.facts))
+    place_names = [given.located_in for given, _ in pairs if given.located_in]
     places = iter(find_or_create_subjects(write, [Mention(name) for name in place_names])[0] if place_names else ())
     assertions: list[tuple[Recorded, Assertion]] = []
-    for report, one in pairs:
-        grounds = report.grounds.model_copy(update={"evidence": [Cite(id=one.experience.id), *report.grounds.evidence]})
-        made = fact_assertions(write, one.subject, report.facts, fields, grounds, report.valid_from)
-        if report.subject_type:
-            made.insert(0, classification(one.subject, report.subject_type, grounds))
-        if report.located_in:
+    for given, one in pairs:
+        grounds = given.grounds.model_copy(update={"evidence": [Cite(id=one.experience.id), *given.grounds.evidence]})
+        made = fact_assertions(write, one.subject, given.facts, fields, grounds, given.valid_from)
+        if given.subject_type:
+            made.insert(0, classification(one.subject, given.subject_type, grounds))
+        if given.located_in:
             made.append(relation(one.subject, LOCATED_IN, next(places), grounds))
         assertions += [(one, assertion) for assertion in made]
     if assertions:

@@ -13,7 +13,7 @@ from accounts.models import Account, Connection, Membership
 from accounts.pages import principal_of
 from deliberation.models import Claim, Contribution, Deliberation, Resolution, Stance
 from evidence.models import Assessment, Experience, Revision, Subject, SubjectName
-from moderation.models import Moderation, Report
+from moderation.models import AbuseReport, Moderation
 from taxonomy.models import FieldVersion, SubjectType, TypeName
 from testgraph.kernel.models import Call, LedgerDetail, LedgerEntry, Space
 from testgraph.kernel.text import name_key, predicate_key, shorten
@@ -261,7 +261,7 @@ LISTS: dict[Any, type[ReadOnly]] = {
     Deliberation: Deliberations,
     Contribution: Texts,
     Resolution: Resolutions,
-    Report: Acts,
+    AbuseReport: Acts,
     Moderation: Acts,
     LedgerEntry: Ledger,
     Call: Calls,

@@ -1,12 +1,12 @@
-"""Records that are about other records, of any app."""
+"""What people reported, and what they did about it."""
 
 from django.db import models
 
 from testgraph.kernel.ids import KeyField
-from testgraph.kernel.models import InSpace, Record
+from testgraph.kernel.models import Record
 
 
-class Report(Record):
+class AbuseReport(Record):
     """A reader's complaint about something in the commons."""
 
     id_prefix = "rpt"
@@ -15,6 +15,9 @@ class Report(Record):
     target_id = KeyField(db_index=True)
     reason = models.TextField()
     handled = models.BooleanField(default=False, db_index=True)
+
+    class Meta:
+        verbose_name = "report"
 
     def __str__(self) -> str:
         return f"Report on {self.target_id}"
@@ -46,26 +49,3 @@ class Moderation(Record):
 
     def __str__(self) -> str:
         return f"{self.get_action_display()} {self.target_id}"
-
-
-class Erasure(Record):
-    """Names the records whose salts were destroyed. Without it, dropping a salt would hide an altered record."""
-
-    id_prefix = "ers"
-    sealed_fields = ("record_ids",)
-
-    record_ids = models.JSONField()
-
-    def __str__(self) -> str:
-        return self.id
-
-
-class ImportedEntry(InSpace):
-    """A ledger entry of the server that a space was exported from, kept so that its receipts can still be checked."""
-
-    id = KeyField(primary_key=True)
-    original_id = KeyField(db_index=True)
-    content = models.JSONField()
-
-    def __str__(self) -> str:
-        return self.original_id

@@ -25,17 +25,17 @@ from deliberation.models import (
 from evidence.models import Assessment, Experience, Identifier, Revision, Subject, SubjectName
 from evidence.operations.fields import regroup_facts
 from evidence.search.indexing import experiences_changed, names_changed, placed_in, subjects_changed
-from moderation.models import Erasure, Moderation, Report
+from moderation.models import AbuseReport, Moderation
 from taxonomy.kinds import TYPE_EDGE, TYPE_MERGE, mark_tree_stale
 from taxonomy.models import FieldName, FieldVersion, SubjectType, TreeNode, TypeName
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.ids import ID_PATTERN, prefix_of
-from testgraph.kernel.models import LedgerDetail, Record, Replay
+from testgraph.kernel.models import Erasure, LedgerDetail, Record, Replay
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.text import compact_json
-from testgraph.textindex.writing import shelve, unshelve
+from testgraph.textindex.writing import add_to_index, remove_from_index
 
 # What an erased record holds. `verify` accepts a missing salt only for a record that looks like this.
 BLANKS: dict[type[Record], dict[str, Any]] = {
@@ -54,13 +54,13 @@ BLANKS: dict[type[Record], dict[str, Any]] = {
     TypeName: {"text": "", "key": "", "terms": "", "description": ""},
     FieldVersion: {"name": ERASED_TEXT, "schema": "{}", "description": ""},
     FieldName: {"text": ""},
-    Report: {"reason": ""},
+    AbuseReport: {"reason": ""},
     Moderation: {"reason": ""},
 }
 IDS_PER_ERASURE = 2_000
 
 
-class Blanker:
+class Redactor:
     """Each method blanks one kind of thing and what follows from that. `finish` puts it all on record."""
 
     def __init__(self, write: Write) -> None:
@@ -171,9 +171,9 @@ class Blanker:
             transaction.on_commit(lambda: sql.select("PRAGMA wal_checkpoint(TRUNCATE)"), robust=True)
 
     def names(self, names: list[Any]) -> None:
-        unshelve(names)
+        remove_from_index(names)
         self.records(names)
-        shelve(names)
+        add_to_index(names)
         sql.update(names, ["number"])
 
     def _emptied_questions(self, space_ids: set[str]) -> None:
@@ -195,23 +195,23 @@ class Blanker:
             Replay.objects.filter(pk=replay.pk).update(reply=reply)
 
 
-def blank_for_moderator(write: Write, record: Record) -> None:
-    blanker = Blanker(write)
+def redact_for_moderator(write: Write, record: Record) -> None:
+    redactor = Redactor(write)
     if isinstance(record, Subject):
-        blanker.subjects([record])
+        redactor.subjects([record])
     elif isinstance(record, SubjectType):
-        blanker.types([record])
+        redactor.types([record])
     elif isinstance(record, Claim):
-        blanker.claims([record])
+        redactor.claims([record])
     elif isinstance(record, FieldVersion):
-        blanker.field(record.space_id, record.key)
+        redactor.field(record.space_id, record.key)
     elif isinstance(record, (Stance, Assessment, Contribution, Resolution)):
-        blanker.records([record])
-        blanker.quotations([record.id] if isinstance(record, Assessment) else [])
-        blanker.records(Citation.objects.filter(cited_id=record.id).exclude(quote=""))
+        redactor.records([record])
+        redactor.quotations([record.id] if isinstance(record, Assessment) else [])
+        redactor.records(Citation.objects.filter(cited_id=record.id).exclude(quote=""))
     else:
         raise Refusal(Code.INVALID_INPUT, "That cannot be taken down by itself. Take down the thing it belongs to.")
-    blanker.finish()
+    redactor.finish()
 
 
 def _by_space(records: Sequence[Any]) -> list[tuple[str, list[Any]]]:

@@ -24,9 +24,9 @@ from evidence.models import (
     SubjectName,
 )
 from evidence.operations.experiences import space_of_experience
-from moderation.models import Moderation, Report
+from moderation.models import AbuseReport, Moderation
 from moderation.operations.base import Done
-from moderation.redaction import Blanker
+from moderation.redaction import Redactor
 from taxonomy.graph import Lineage
 from taxonomy.kinds import TYPE_EDGE
 from taxonomy.models import FieldVersion, SubjectType, TypeName
@@ -54,10 +54,10 @@ def erase_experience(write: Write, args: ErasureInput) -> Done:
     if account_id != write.principal.account_id and (account_id or write.space.id not in write.principal.rules_in):
         raise Refusal(Code.FORBIDDEN, "Only the person whose experience it is can erase it.")
     voices = Connection.objects.filter(Q(account_id=write.principal.account_id) | Q(id=experience.author_id))
-    blanker = Blanker(write)
+    redactor = Redactor(write)
     if experience.current.text:
-        _erase_experiences(blanker, [experience], set(voices.values_list("id", flat=True)))
-    blanker.finish()
+        _erase_experiences(redactor, [experience], set(voices.values_list("id", flat=True)))
+    redactor.finish()
     return Done(id=experience.id)
 
 
@@ -71,38 +71,38 @@ def erase_account(write: Write, args: WriteInput) -> Done:
     written_to = LedgerDetail.objects.filter(connection_id__among=own).values_list("entry__space_id", flat=True)
     for space_id in sorted({*written_to.distinct(), *alone_in}):
         write.also_in(space_id).reach_dependent_spaces()
-    blanker, theirs = Blanker(write), Q(author_id__within=own) | Q(space_id=write.space.id)
+    redactor, theirs = Redactor(write), Q(author_id__within=own) | Q(space_id=write.space.id)
     for experiences in sql.in_batches(Experience.objects.filter(theirs).exclude(current__text="")):
-        _erase_experiences(blanker, experiences, own)
-    _erase_assertions(blanker, theirs, own, write.space.id)
-    for model in (Assessment, Resolution, Report, Moderation):
+        _erase_experiences(redactor, experiences, own)
+    _erase_assertions(redactor, theirs, own, write.space.id)
+    for model in (Assessment, Resolution, AbuseReport, Moderation):
         for records in sql.in_batches(model.objects.filter(theirs)):
-            blanker.records(records)
-            blanker.quotations([record.id for record in records if isinstance(record, Assessment)])
+            redactor.records(records)
+            redactor.quotations([record.id for record in records if isinstance(record, Assessment)])
     for contributions in sql.in_batches(Contribution.objects.filter(theirs)):
-        blanker.records(contributions, source_model="", family="")
-        blanker.records(Citation.objects.filter(cited_id__among=[c.id for c in contributions]).exclude(quote=""))
-    blanker.records(Citation.objects.filter(theirs).exclude(quote=""))
+        redactor.records(contributions, source_model="", family="")
+        redactor.records(Citation.objects.filter(cited_id__among=[c.id for c in contributions]).exclude(quote=""))
+    redactor.records(Citation.objects.filter(theirs).exclude(quote=""))
     for field in FieldVersion.objects.filter(space_id=write.space.id, version=1):
-        blanker.field(field.space_id, field.key)
-    blanker.finish()
+        redactor.field(field.space_id, field.key)
+    redactor.finish()
     _close_account(write, account, own, alone_in)
     return Done(id=account.id)
 
 
-def _erase_experiences(blanker: Blanker, experiences: list[Experience], own: set[str]) -> None:
+def _erase_experiences(redactor: Redactor, experiences: list[Experience], own: set[str]) -> None:
     copies = experiences
     while copy_ids := list(Share.objects.filter(experience__in=copies).values_list("copy_id", flat=True)):
         copies = list(Experience.objects.filter(id__among=set(copy_ids) - {one.id for one in experiences}))
         experiences = experiences + copies
     revisions = list(Revision.objects.filter(experience__in=experiences).values_list("subject_id", "receipt_id"))
     subject_ids, receipts = {id for id, _ in revisions}, {receipt for _, receipt in revisions}
-    citable = blanker.experiences(experiences)
+    citable = redactor.experiences(experiences)
     Share.objects.filter(experience__in=experiences).update(ended=True)
 
     holders = list(Citation.objects.filter(cited_id__among=citable).values_list("holder_id", flat=True))
     citing = list(Stance.objects.filter(id__among=holders))
-    blanker.records(Contribution.objects.filter(id__among=holders, author_id__within=own))
+    redactor.records(Contribution.objects.filter(id__among=holders, author_id__within=own))
     claims = _resting_on_nothing({stance.claim_id for stance in citing}, own)
     subject_ids |= {claim.target for claim in claims if claim.kind == RELATION_KIND}
     subjects = _unused_subjects(Subject.objects.filter(id__among=subject_ids, author_id__within=own), own, claims)
@@ -114,21 +114,21 @@ def _erase_experiences(blanker: Blanker, experiences: list[Experience], own: set
     made_from = _made_from_evidence(mine)
     mine = [stance for stance in mine if stance.id in made_from]
     supported = _with_other_evidence(stance.id for stance in mine)
-    blanker.stances([stance for stance in mine if stance.id in supported])
+    redactor.stances([stance for stance in mine if stance.id in supported])
     on_erased = Stance.objects.filter(
         question_id__among={claim.question_id for claim in claims},
         claim_id__within=[claim.id for claim in claims],
         author_id__within=own,
     )
-    blanker.stances([*on_erased, *(stance for stance in mine if stance.id not in supported)], position=WITHDRAW)
-    blanker.claims(claims)
-    blanker.subjects(subjects)
-    _erase_what_it_added_to(blanker, subject_ids - set(gone), receipts)
+    redactor.stances([*on_erased, *(stance for stance in mine if stance.id not in supported)], position=WITHDRAW)
+    redactor.claims(claims)
+    redactor.subjects(subjects)
+    _erase_what_it_added_to(redactor, subject_ids - set(gone), receipts)
     lineage = Lineage(type_ids)
     on_path = SubjectType.objects.filter(id__among=type_ids.union(*map(lineage.ancestors, type_ids)))
     # A type that was added by itself is vocabulary, and stays. One that came with an experience goes with the last.
     came_with_one = on_path.filter(Exists(LedgerEntry.objects.filter(id=OuterRef("receipt_id"), operation__in=SAVES)))
-    _erase_unused_types(blanker, came_with_one, own)
+    _erase_unused_types(redactor, came_with_one, own)
 
 
 def _made_from_evidence(stances: Sequence[Stance]) -> set[str]:
@@ -176,7 +176,7 @@ def _unused_subjects(subjects: QuerySet[Subject], own: set[str], going: Sequence
     return list(unused.exclude(name=ERASED_TEXT))
 
 
-def _erase_what_it_added_to(blanker: Blanker, subject_ids: set[str], receipts: set[str]) -> None:
+def _erase_what_it_added_to(redactor: Redactor, subject_ids: set[str], receipts: set[str]) -> None:
     """Aliases and identifiers that came with the experience, on subjects that stay."""
 
     def added(model: Any, column: str) -> Any:
@@ -185,39 +185,39 @@ def _erase_what_it_added_to(blanker: Blanker, subject_ids: set[str], receipts: s
         return rows.filter(~Exists(came_too.exclude(current__text="")))
 
     aliases = added(SubjectName, "named_id").filter(canonical=False)
-    blanker.subject_parts(list(aliases), list(added(Identifier, "subject_id")))
+    redactor.subject_parts(list(aliases), list(added(Identifier, "subject_id")))
 
 
-def _erase_unused_types(blanker: Blanker, types: QuerySet[SubjectType], own: set[str]) -> None:
+def _erase_unused_types(redactor: Redactor, types: QuerySet[SubjectType], own: set[str]) -> None:
     """From the leaves up, until what is left is in use."""
     used = Claim.objects.filter(toward=OuterRef("id"))
     related = Claim.objects.filter(about=OuterRef("id")).exclude(kind=TYPE_EDGE.name, author_id__within=own)
     while unused := list(types.filter(~Exists(used), ~Exists(related), author_id__within=own, sort_key__gt="")):
         edges = Stance.objects.filter(question__about__among=[one.id for one in unused], author_id__within=own)
-        blanker.records(edges)
-        blanker.types(unused)
+        redactor.records(edges)
+        redactor.types(unused)
 
 
-def _erase_assertions(blanker: Blanker, theirs: Q, own: set[str], personal_id: str) -> None:
+def _erase_assertions(redactor: Redactor, theirs: Q, own: set[str], personal_id: str) -> None:
     for stances in sql.in_batches(Stance.objects.filter(theirs).select_related("claim")):
         nameless = {"source_model": "", "family": "", "confidence": None}
-        blanker.stances([s for s in stances if s.claim.kind in ABOUT_SUBJECTS], position=WITHDRAW, **nameless)
-        blanker.stances([s for s in stances if s.claim.kind not in ABOUT_SUBJECTS], **nameless)
+        redactor.stances([s for s in stances if s.claim.kind in ABOUT_SUBJECTS], position=WITHDRAW, **nameless)
+        redactor.stances([s for s in stances if s.claim.kind not in ABOUT_SUBJECTS], **nameless)
     backed = Stance.objects.filter(question=OuterRef("question"), claim=OuterRef("id"), position=AGREE, blind=True)
     unbacked = Q(~Exists(backed), kind__in=ABOUT_SUBJECTS) | Q(space_id=personal_id)
     for claims in sql.in_batches(Claim.objects.filter(theirs, unbacked).exclude(kind=ERASED_KIND)):
-        blanker.claims(claims)
+        redactor.claims(claims)
     for subjects in sql.in_batches(Subject.objects.filter(theirs).exclude(name=ERASED_TEXT)):
         shared = Subject.objects.filter(id__among=[one.id for one in subjects if one.space_id != personal_id])
-        blanker.subjects([one for one in subjects if one.space_id == personal_id] + _unused_subjects(shared, own))
-    blanker.subject_parts(
+        redactor.subjects([one for one in subjects if one.space_id == personal_id] + _unused_subjects(shared, own))
+    redactor.subject_parts(
         list(SubjectName.objects.filter(theirs, canonical=False).exclude(text="")),
         list(Identifier.objects.filter(space_id=personal_id).exclude(value="")),
     )
     for types in sql.in_batches(SubjectType.objects.filter(space_id=personal_id, sort_key__gt="")):
-        blanker.types(types)
-    blanker.names(list(TypeName.objects.filter(theirs, canonical=False).exclude(text="")))
-    _erase_unused_types(blanker, SubjectType.objects.all(), own)
+        redactor.types(types)
+    redactor.names(list(TypeName.objects.filter(theirs, canonical=False).exclude(text="")))
+    _erase_unused_types(redactor, SubjectType.objects.all(), own)
 
 
 def _close_account(write: Write, account: Account, own: set[str], alone_in: set[str]) -> None:

@@ -10,14 +10,13 @@ from django.utils import timezone
 from accounts.models import Account, Connection
 from deliberation.models import Citation, Claim, Contribution, Deliberation, Stance, StatusChange
 from evidence.models import FACT_KIND, MERGE_KIND, Assessment, Experience, Identifier, Revision, Subject, SubjectName
-from moderation.models import ImportedEntry
 from portability.format import DELIBERATION, FORMAT, KIND_OF, RECORDS, STATUS_CHANGE, VERSION, Line
 from portability.verify.chains import entries_of
 from taxonomy.graph import Lineage
 from taxonomy.kinds import TYPE_MERGE
 from taxonomy.models import FieldName, FieldVersion, SubjectType, TypeName
 from testgraph.kernel import sql
-from testgraph.kernel.models import LedgerDetail, Space
+from testgraph.kernel.models import ImportedEntry, LedgerDetail, Space
 from testgraph.kernel.principal import COMMONS_ID
 
 

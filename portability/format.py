@@ -6,9 +6,9 @@ from typing import Any
 
 from deliberation.models import Citation, Claim, Contribution, Resolution, Stance
 from evidence.models import Assessment, Experience, Identifier, Revision, Share, Subject, SubjectName
-from moderation.models import Erasure, Moderation, Report
+from moderation.models import AbuseReport, Moderation
 from taxonomy.models import FieldName, FieldVersion, SubjectType, TypeName
-from testgraph.kernel.models import Record
+from testgraph.kernel.models import Erasure, Record
 from testgraph.kernel.text import canonical_json, compact_json
 
 FORMAT, VERSION = "testgraph-space", 1
@@ -34,7 +34,7 @@ RECORDS: dict[str, tuple[type[Record], tuple[str, ...]]] = {
     "citation": (Citation, ()),
     "moderation": (Moderation, ()),
     "share": (Share, ()),
-    "report": (Report, ()),
+    "report": (AbuseReport, ()),
     "erasure": (Erasure, ()),
 }
 KIND_OF = {model: kind for kind, (model, _) in RECORDS.items()}

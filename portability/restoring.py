@@ -12,10 +12,9 @@ from django.db.models import Q
 
 from accounts.models import Connection
 from deliberation.claims.kinds import KINDS, by_kind
-from deliberation.claims.loading import Docket, key_of
+from deliberation.claims.loading import QuestionSet, key_of
 from deliberation.models import ERASED_KIND, Claim, Deliberation, Question, Stance, StatusChange
 from evidence.models import Revision
-from moderation.models import ImportedEntry
 from portability.format import DELIBERATION, RECORDS, STATUS_CHANGE, Line
 from portability.verify.chains import HASHED
 from portability.verify.exports import check_export, header_of, lines_of
@@ -27,7 +26,7 @@ from testgraph.kernel.ids import new_id, prefix_of
 from testgraph.kernel.importing.files import Source, bad_file
 from testgraph.kernel.importing.running import Entry, Importer, Seen, Skipped
 from testgraph.kernel.limits import MAX_NAME, check_storable
-from testgraph.kernel.models import LedgerEntry, Space
+from testgraph.kernel.models import ImportedEntry, LedgerEntry, Space
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.text import digest, shorten
 from testgraph.textindex.names import NameRecord, add_names
@@ -247,12 +246,14 @@ def _references(values: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _file_under_questions(write: Write, claims: list[Claim]) -> None:
     placed = [(c, place) for kind, group in by_kind(claims) for c, place in zip(group, kind.place(group), strict=True)]
-    docket = Docket((write.space.id, key_of(claim.kind, place)) for claim, place in placed)
+    question_set = QuestionSet((write.space.id, key_of(claim.kind, place)) for claim, place in placed)
     for claim, place in placed:
-        question = docket.case_for(write.space.id, claim.kind, place, key_of(claim.kind, place), claim.period).question
+        question = question_set.case_for(
+            write.space.id, claim.kind, place, key_of(claim.kind, place), claim.period
+        ).question
         question.status = question.status or "proposed"
         claim.question_id, claim.about, claim.toward = question.id, place.about, place.toward
-    sql.insert([case.question for case in docket if case.question._state.adding])
+    sql.insert([case.question for case in question_set if case.question._state.adding])
 
 
 def _attach_to_questions(write: Write, deliberations: list[Any]) -> None:

@@ -27,7 +27,7 @@ class SubjectType(Mergeable):
 
 class TypeName(NameRecord):
     id_prefix = "tnm"
-    shelf_name = "types"
+    index_name = "types"
     sealed_fields = ("named_id", "text", "canonical", "description")
 
     named = models.ForeignKey(SubjectType, models.PROTECT, related_name="names")

@@ -30,7 +30,7 @@ class NewType:
 
 
 @dataclass
-class Grown:
+class ResolvedPath:
     leaf: Found
     created: list[SubjectType] = field(default_factory=list)
 
@@ -96,17 +96,17 @@ def require_own_child(write: Write, child: Found, advice: str = "") -> None:
 
 def place_path(write: Write, terms: Sequence[str]) -> Found:
     """For a copy or an import, where nobody can be asked: a name in doubt becomes a homonym, which can be merged."""
-    return grow_path(write, terms, "new", take_oldest=True).leaf
+    return find_or_create_path(write, terms, "new", take_oldest=True).leaf
 
 
-def grow_path(
+def find_or_create_path(
     write: Write,
     terms: Sequence[str],
     same_name: SameName | None = None,
     *,
     description: str = "",
     take_oldest: bool = False,
-) -> Grown:
+) -> ResolvedPath:
     if not terms:
         raise Refusal(Code.INVALID_INPUT, "The root `.` is not a type that anything can have. Name a type under it.")
     if same_name != "new" and len(set(map(name_key, terms))) < len(terms):
@@ -128,7 +128,7 @@ def grow_path(
                 assert_claims(write, [edge_assertion(child, IS_A, parent)])
             step = [child]
         current = preferred(write, step)[:1] if take_oldest else step
-    return Grown(only_one(write, current), created)
+    return ResolvedPath(only_one(write, current), created)
 
 
 def _one_parent(write: Write, candidates: list[Found], lineage: Lineage) -> Found:

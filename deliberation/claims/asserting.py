@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from deliberation import rule
 from deliberation.claims.citations import Grounds
 from deliberation.claims.kinds import KINDS, Place, by_kind
-from deliberation.claims.loading import Case, Docket, answers_of, key_of
+from deliberation.claims.loading import Case, QuestionSet, answers_of, key_of
 from deliberation.claims.settling import settle
 from deliberation.families import family_of
 from deliberation.models import Citation, Claim, Stance
@@ -59,26 +59,26 @@ def assert_claims(write: Write, assertions: Sequence[Assertion]) -> list[Taken]:
 
     made_now = {record.id for record in write.records}
     could_be_seen = [key for key, draft in zip(keys, drafts, strict=True) if places[draft.id].about not in made_now]
-    docket = Docket((write.space.id, key) for key in keys)
-    sitting = _Sitting(write, docket, [a.grounds for a in assertions], _questions_seen(write, could_be_seen))
+    question_set = QuestionSet((write.space.id, key) for key in keys)
+    batch = StanceBatch(write, question_set, [a.grounds for a in assertions], _questions_seen(write, could_be_seen))
     for draft, key, assertion in zip(drafts, keys, assertions, strict=True):
         place = places[draft.id]
-        period = _period_for(sitting.docket.series[write.space.id, key], draft, assertion.period)
-        case = sitting.docket.case_for(write.space.id, draft.kind, place, key, period)
+        period = _period_for(batch.question_set.series[write.space.id, key], draft, assertion.period)
+        case = batch.question_set.case_for(write.space.id, draft.kind, place, key, period)
         claim = next((claim for claim in case.claims if _says_the_same(claim, draft, place)), draft)
         if claim is draft:
             draft.voice, draft.period, draft.question_id = write.voice, period, case.question.id
             draft.about, draft.toward = place.about, place.toward
             case.claims.append(draft)
-        sitting.take(case, claim, AGREE, assertion.grounds)
-    return sitting.rise()
+        batch.take(case, claim, AGREE, assertion.grounds)
+    return batch.commit()
 
 
 def take_stances(write: Write, stances: Sequence[tuple[Claim, str, Grounds]]) -> list[Taken]:
-    docket = Docket.of(claim.question_id for claim, _, _ in stances)
-    sitting = _Sitting(write, docket, [grounds for _, _, grounds in stances], seen=None)
+    question_set = QuestionSet.of(claim.question_id for claim, _, _ in stances)
+    batch = StanceBatch(write, question_set, [grounds for _, _, grounds in stances], seen=None)
     for named, position, grounds in stances:
-        case = sitting.docket.cases[named.question_id]
+        case = batch.question_set.cases[named.question_id]
         claim = next(claim for claim in case.claims if claim.id == named.id)
         current = case.stance_of(write.voice)
         if position == AGREE:
@@ -88,21 +88,25 @@ def take_stances(write: Write, stances: Sequence[tuple[Claim, str, Grounds]]) ->
         elif position == DISAGREE and (own := _own_rival(case, claim, current)):
             # A voice has one stance per question, and its rival answer is dissent already. Keep that answer.
             claim, position = own, AGREE
-        sitting.take(case, claim, position, grounds)
-    return sitting.rise()
+        batch.take(case, claim, position, grounds)
+    return batch.commit()
 
 
-class _Sitting:
+class StanceBatch:
     """The stances of one write, held in memory until all are settled together."""
 
-    def __init__(self, write: Write, docket: Docket, grounds: list[Grounds], seen: set[tuple[str, str]] | None) -> None:
+    def __init__(
+        self, write: Write, question_set: QuestionSet, grounds: list[Grounds], seen: set[tuple[str, str]] | None
+    ) -> None:
         """`seen` holds the questions whose answers this voice has been shown. None means all of them."""
-        self.write, self.docket, self.seen = write, docket, seen
+        self.write, self.question_set, self.seen = write, question_set, seen
         self.family = family_of(write.source_model)
         self.taken: list[Taken] = []
         self.citations: list[Citation] = []
         self.cited: dict[str, set[tuple[str, str]]] = defaultdict(set)
-        own = [stance.id for case in docket for stance in case.stances if stance.live and stance.voice == write.voice]
+        own = [
+            stance.id for case in question_set for stance in case.stances if stance.live and stance.voice == write.voice
+        ]
         brand_new = {record.id for record in write.records}
         cited = {cite.id for one in grounds for cite in one.evidence} - brand_new
         for citation in Citation.objects.filter(cited_id__among=cited, holder_id__within=own) if own and cited else ():
@@ -132,9 +136,9 @@ class _Sitting:
                     sql.update([stance], ["grounded"])
         self.taken.append(Taken(claim, case, stance, repeated))
 
-    def rise(self) -> list[Taken]:
+    def commit(self) -> list[Taken]:
         self.write.add(self.citations)
-        settle(self.write, self.docket)
+        settle(self.write, self.question_set)
         return self.taken
 
     def _repeated(self, case: Case, now: Stance | None, claim: Claim, position: str, grounds: Grounds) -> Stance | None:

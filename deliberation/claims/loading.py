@@ -84,7 +84,7 @@ def answers_of(cases: Iterable[Case]) -> dict[str, list[rule.Answer]]:
     }
 
 
-class Docket:
+class QuestionSet:
     def __init__(self, series: Iterable[Series]) -> None:
         self.series: dict[Series, dict[str, Case]] = {one: {} for one in series}
         self.cases: dict[str, Case] = {}
@@ -92,7 +92,7 @@ class Docket:
             self._load()
 
     @classmethod
-    def of(cls, question_ids: Iterable[str]) -> "Docket":
+    def of(cls, question_ids: Iterable[str]) -> "QuestionSet":
         question_ids = set(question_ids)
         questions = Question.objects.filter(id__among=question_ids).values_list("space_id", "key")
         return cls(questions if question_ids else ())

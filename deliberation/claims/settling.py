@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from deliberation import rule
 from deliberation.claims.kinds import KINDS, by_kind
-from deliberation.claims.loading import Case, Docket, key_of
+from deliberation.claims.loading import Case, QuestionSet, key_of
 from deliberation.models import ERASED_KIND, Claim, Deliberation, Question, Stance, StatusChange
 from deliberation.rule import Status
 from testgraph.kernel import sql
@@ -22,14 +22,14 @@ _AT_BIRTH = (Status.PROPOSED, True, True, "")
 RESETTLE_BATCH = 500
 
 
-def settle(write: Write, docket: Docket, *, moved: Sequence[Claim] = ()) -> None:
-    """Judge the docket, store what is new or changed, and let each kind update its own tables."""
-    claims = [claim for case in docket for claim in case.claims]
-    questions = [case.question for case in docket]
+def settle(write: Write, question_set: QuestionSet, *, moved: Sequence[Claim] = ()) -> None:
+    """Judge the questions, store what is new or changed, and let each kind update its own tables."""
+    claims = [claim for case in question_set for claim in case.claims]
+    questions = [case.question for case in question_set]
     before = {row.pk: cache_of(row) for row in (*claims, *questions) if not row._state.adding}
     held = {claim.id for claim in claims if claim.holds}
     was_open = {question.id for question in questions if question.is_open}
-    refresh_caches(docket, _space_kinds(write, questions))
+    refresh_caches(question_set, _space_kinds(write, questions))
 
     new_claims = [claim for claim in claims if claim._state.adding]
     sql.update([q for q in questions if q.pk in before and before[q.pk] != cache_of(q)], QUESTION_CACHE)
@@ -37,7 +37,7 @@ def settle(write: Write, docket: Docket, *, moved: Sequence[Claim] = ()) -> None
     with sql.together():
         sql.insert([question for question in questions if question._state.adding])
         write.add(new_claims)
-        write.add([stance for case in docket for stance in case.stances if stance._state.adding])
+        write.add([stance for case in question_set for stance in case.stances if stance._state.adding])
     sql.insert(
         [
             StatusChange(
@@ -50,17 +50,17 @@ def settle(write: Write, docket: Docket, *, moved: Sequence[Claim] = ()) -> None
             if before.get(claim.id, _AT_BIRTH)[:4] != cache_of(claim)[:4]
         ]
     )
-    _open_and_close(write, [case for case in docket if case.question.is_open or case.question.id in was_open])
+    _open_and_close(write, [case for case in question_set if case.question.is_open or case.question.id in was_open])
 
     moved_ids = {claim.id for claim in moved}
     for kind, changed in by_kind([c for c in claims if c.holds != (c.id in held) or c.id in moved_ids]):
         kind.apply(write, changed)
 
 
-def refresh_caches(docket: Docket, space_kinds: dict[str, str]) -> None:
+def refresh_caches(question_set: QuestionSet, space_kinds: dict[str, str]) -> None:
     """Set the cached columns in memory. `verify` compares them with the stored ones."""
-    judgements = docket.judge()
-    for case in docket:
+    judgements = question_set.judge()
+    for case in question_set:
         question = case.question
         judgement = judgements.get(question.id) or rule.Judgement(Status.RETIRED, "", {})
         question.status, question.challenged = judgement.status, judgement.challenged
@@ -82,7 +82,7 @@ def cache_of(row: Any) -> tuple[Any, ...]:
 def resettle(write: Write, question_ids: Iterable[str]) -> None:
     """Judge questions again after something that the rule reads has changed."""
     for batch in sql.batches(sorted(set(question_ids)), RESETTLE_BATCH):
-        settle(write, Docket.of(batch))
+        settle(write, QuestionSet.of(batch))
 
 
 def regroup_around(write: Write, canonical_ids: Iterable[str]) -> None:
@@ -100,18 +100,20 @@ def regroup(write: Write, claims: Sequence[Claim]) -> None:
             if (key, place.about, place.toward) != (claim.question.key, claim.about, claim.toward):
                 moves.append((claim, place, key))
     series = {(claim.space_id, key) for claim, _, new_key in moves for key in (new_key, claim.question.key)}
-    docket = Docket(series)
+    question_set = QuestionSet(series)
     left = {claim.id: claim.question for claim, _, _ in moves}
     for claim, place, key in moves:
-        claim.question = docket.case_for(claim.space_id, claim.kind, place, key, claim.period).question
+        claim.question = question_set.case_for(claim.space_id, claim.kind, place, key, claim.period).question
         claim.about, claim.toward = place.about, place.toward
     moved = [claim for claim, _, _ in moves]
-    sql.insert([case.question for case in docket if case.question._state.adding])
+    sql.insert([case.question for case in question_set if case.question._state.adding])
     sql.update(moved, ["question", "about", "toward"])
 
     # Stances follow their claims. Where one voice then has two in a question, its newest counts.
     new_home = {claim.id: claim.question_id for claim in moved}
-    stances = sorted((s for case in docket for s in case.stances), key=lambda stance: (stance.created_at, stance.id))
+    stances = sorted(
+        (s for case in question_set for s in case.stances), key=lambda stance: (stance.created_at, stance.id)
+    )
     for stance in stances:
         stance.question_id, stance.live = new_home.get(stance.claim_id, stance.question_id), False
     sql.update(stances, ["question", "live"])
@@ -120,7 +122,7 @@ def regroup(write: Write, claims: Sequence[Claim]) -> None:
     carried = _carry_deliberations(
         {left[claim.id].id: claim.question_id for claim in moved if claim.kind != ERASED_KIND}
     )
-    settle(write, after := Docket(series), moved=moved)
+    settle(write, after := QuestionSet(series), moved=moved)
     disputes = {question.id for question in left.values() if question.is_open}
     ended = [
         one

@@ -6,7 +6,7 @@ from typing import Any
 
 from deliberation import rule
 from deliberation.claims.kinds import KINDS
-from deliberation.claims.loading import Case, Docket, answers_of
+from deliberation.claims.loading import Case, QuestionSet, answers_of
 from deliberation.claims.settling import close, resettle
 from deliberation.debate.threads import Thread
 from deliberation.models import Claim, Deliberation, Resolution
@@ -106,7 +106,7 @@ def _decide_question(
         merges = Claim.objects.filter(id__among=earlier.accepted, resolution_id=earlier.id).exclude(kind=kind.name)
         resolution.rejected = list(merges.values_list("id", flat=True))
         _bind(write, resolution, resolution.rejected)
-    case = Docket.of([case.question.id]).cases[case.question.id]
+    case = QuestionSet.of([case.question.id]).cases[case.question.id]
     if only and earlier:  # what an earlier ruling accepted, and this one does not touch, still stands
         resolution.accepted = [
             id for id in earlier.accepted if earlier.by_person and id in own and id not in _implying(case, only)

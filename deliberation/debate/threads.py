@@ -10,7 +10,7 @@ from pydantic import Field
 
 from accounts.models import Connection
 from deliberation.claims.kinds import KINDS
-from deliberation.claims.loading import Case, Docket
+from deliberation.claims.loading import Case, QuestionSet
 from deliberation.models import Citation, Contribution, Deliberation, Stance
 from testgraph.kernel.context import Read
 from testgraph.kernel.models import Call, Sighting
@@ -51,7 +51,7 @@ class Thread:
     @cached_property
     def case(self) -> Case | None:
         question_id = self.deliberation.question_id
-        return Docket.of([question_id]).cases[question_id] if question_id else None
+        return QuestionSet.of([question_id]).cases[question_id] if question_id else None
 
     @cached_property
     def sides(self) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from accounts.authors import authors_of
 from deliberation import rule
 from deliberation.claims.citations import latest_citations
 from deliberation.claims.kinds import KINDS
-from deliberation.claims.loading import Case, Docket, answers_of
+from deliberation.claims.loading import Case, QuestionSet, answers_of
 from deliberation.debate.threads import Thread
 from deliberation.models import Claim, Contribution, Deliberation, Resolution, Stance
 from deliberation.operations import what_is_missing
@@ -24,8 +24,8 @@ EXCERPT = 1_500
 Story = dict[str, Any]
 
 
-def claim_story(read: Read, claim: Claim, as_of: datetime | None = None) -> Story:
-    case = Docket.of([claim.question_id]).cases[claim.question_id]
+def claim_history(read: Read, claim: Claim, as_of: datetime | None = None) -> Story:
+    case = QuestionSet.of([claim.question_id]).cases[claim.question_id]
     if as_of:
         if claim.created_at > as_of:
             raise not_found("claim at that time", "It was made later.")
@@ -88,7 +88,7 @@ def differences(case: Case, claim: Claim) -> list[dict[str, str]]:
     return [{"claim_id": id, "difference": difference(other)} for id, other in list(answers.items())[:50]]
 
 
-def deliberation_story(read: Read, deliberation: Deliberation, as_of: datetime | None = None) -> Story:
+def deliberation_history(read: Read, deliberation: Deliberation, as_of: datetime | None = None) -> Story:
     thread = Thread(read, deliberation)
     resolutions = deliberation.resolutions.order_by("created_at")
     if as_of:

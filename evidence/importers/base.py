@@ -9,7 +9,7 @@ from deliberation.claims.citations import Grounds
 from evidence.kinds.classification import classification
 from evidence.models import Assessment
 from evidence.operations.claims import relation_assertion
-from evidence.recording import Report, already_imported, record_reports
+from evidence.recording import NewExperience, already_imported, record_experiences
 from evidence.subjects import Mention, find_or_create_subjects
 from taxonomy.lookup import split_path
 from taxonomy.paths import place_path
@@ -20,7 +20,7 @@ from testgraph.kernel.text import compact_json, digest, name_key, predicate_key
 
 @dataclass(frozen=True)
 class Review:
-    report: Report
+    experience: NewExperience
     subject_type: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)  # about the row rather than its subject
 
@@ -43,7 +43,7 @@ Item = Review | Thing | Link
 
 def entry_for(row: int, item: Item) -> Entry[Item]:
     if isinstance(item, Review):
-        return Entry(row, item.report.source_ref, item, len(item.report.text) + len(str(item.report.facts)))
+        return Entry(row, item.experience.source_ref, item, len(item.experience.text) + len(str(item.experience.facts)))
     if isinstance(item, Thing):
         return Entry(row, digest(name_key(item.name), name_key(item.subject_type)), item)
     return Entry(row, digest(name_key(item.source), predicate_key(item.relation), name_key(item.target)), item)
@@ -69,14 +69,16 @@ def _add_things(write: Write, things: list[Any], type_of: Any) -> int:
 
 
 def _add_reviews(write: Write, reviews: list[Any], type_of: Any) -> int:
-    known = already_imported(write, (review.report.source_ref for review in reviews))
-    fresh = [review for review in reviews if review.report.source_ref not in known]
-    reports = [replace(r.report, subject_type=type_of(r.subject_type) if r.subject_type else None) for r in fresh]
+    known = already_imported(write, (review.experience.source_ref for review in reviews))
+    fresh = [review for review in reviews if review.experience.source_ref not in known]
+    experiences = [
+        replace(r.experience, subject_type=type_of(r.subject_type) if r.subject_type else None) for r in fresh
+    ]
     about_row = {"revision_number": 1, "text": "Metadata from the source", "source_model": write.source_model}
     write.add(
         [
             write.new(Assessment, experience_id=saved.experience.id, data=compact_json(review.metadata), **about_row)
-            for review, saved in zip(fresh, record_reports(write, reports), strict=True)
+            for review, saved in zip(fresh, record_experiences(write, experiences), strict=True)
             if review.metadata
         ]
     )

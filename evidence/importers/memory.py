@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evidence.importers.base import GraphImporter, Item, Link, Review, Thing, entry_for
-from evidence.recording import Report
+from evidence.recording import NewExperience
 from evidence.subjects import Mention
 from testgraph.kernel.importing.files import Source, bad_file
 from testgraph.kernel.importing.running import Entry, Skipped, Unusable
@@ -83,7 +83,7 @@ class MemoryImporter(GraphImporter):
             try:
                 text = text_in(observation, "observation")
                 source = {"source": MEMORY_SERVER, "source_ref": digest(name_key(name), text)}
-                yield entry_for(row, Review(Report(Mention(name), text, origin="observation", **source)))  # type: ignore[arg-type]
+                yield entry_for(row, Review(NewExperience(Mention(name), text, origin="observation", **source)))  # type: ignore[arg-type]
             except Unusable as problem:
                 yield Skipped(row, str(problem))
 
@@ -94,7 +94,7 @@ class MemoryImporter(GraphImporter):
             record.get("user_id") or record.get("agent_id") or record.get("run_id") or "Mem0 memories", "user_id"
         )
         kept = ("metadata", "categories", "agent_id", "run_id", "role", "actor_id", "updated_at")
-        report = Report(
+        experience = NewExperience(
             subject=Mention(about),
             text=text,
             origin="paraphrase",
@@ -104,5 +104,5 @@ class MemoryImporter(GraphImporter):
         )
         yield entry_for(
             row,
-            Review(report, metadata=fact_in({key: record[key] for key in kept if record.get(key)})),
+            Review(experience, metadata=fact_in({key: record[key] for key in kept if record.get(key)})),
         )

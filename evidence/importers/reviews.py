@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evidence.importers.base import GraphImporter, Item, Review, entry_for
-from evidence.recording import Report
+from evidence.recording import NewExperience
 from evidence.subjects import Mention
 from testgraph.kernel.errors import Refusal
 from testgraph.kernel.importing.files import MAX_COLUMNS, Source, Table, bad_file, column_key
@@ -87,7 +87,7 @@ class ReviewsImporter(GraphImporter):
             name_in(given[role], role) if _filled(given[role]) else "" for role in ("context", "type")
         )
         rating, date = rating_in(given["rating"]), self.dates.read(given["date"])
-        report = Report(
+        experience = NewExperience(
             subject=Mention(subject, context),
             text=text,
             origin=self.origin,
@@ -98,7 +98,7 @@ class ReviewsImporter(GraphImporter):
             source=self.file.name[:300],
             source_ref=digest(name_key(subject), name_key(context), text, rating, date),
         )
-        return Review(report, subject_type)
+        return Review(experience, subject_type)
 
 
 class GoodreadsImporter(GraphImporter):
@@ -148,7 +148,7 @@ class GoodreadsImporter(GraphImporter):
             if rating
             else "Marked as read on Goodreads."
         )
-        report = Report(
+        experience = NewExperience(
             subject=Mention(name_in(cells["title"], "Title"), identifiers=identifiers),
             text=text,
             origin="verbatim" if written else "observation",  # the sentence above is not the person's
@@ -158,7 +158,7 @@ class GoodreadsImporter(GraphImporter):
             source="Goodreads library export",
             source_ref=f"goodreads:{book_id[:100]}:{digest(text, rating)[:12]}",
         )
-        return Review(report, "book")
+        return Review(experience, "book")
 
 
 def _is_json(source: Source) -> bool:

@@ -16,7 +16,7 @@ from typing import IO, Any
 import requests
 
 from evidence.importers.base import GraphImporter, Item, Review, entry_for
-from evidence.recording import Report
+from evidence.recording import NewExperience
 from evidence.subjects import Mention
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.importing.files import MAX_WHOLE_FILE, Source, Table, bad_file
@@ -129,7 +129,7 @@ class UciImporter(GraphImporter):
             if isinstance(row, Skipped):
                 yield row
                 continue
-            report = Report(
+            experience = NewExperience(
                 subject=Mention(
                     row["recipe"], identifiers={"uci_recipe_code": row["recipe_code"]} if row["recipe_code"] else {}
                 ),
@@ -140,7 +140,7 @@ class UciImporter(GraphImporter):
                 source=CREDIT,
                 source_ref=row["comment_id"],
             )
-            yield entry_for(row["row"], Review(report, "" if row["recipe"] in classified else "food > recipe"))
+            yield entry_for(row["row"], Review(experience, "" if row["recipe"] in classified else "food > recipe"))
             classified.add(row["recipe"])
 
 

@@ -33,7 +33,7 @@ from taxonomy.fields import fields_for
 from taxonomy.lookup import split_path
 from taxonomy.operations.browsing import TypeRef
 from taxonomy.operations.editing import LOOK_ALIKE_ADVICE, created_types
-from taxonomy.paths import SameName, grow_path
+from taxonomy.paths import SameName, find_or_create_path
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import MAX_BATCH
@@ -128,7 +128,7 @@ def classify_subject(write: Write, args: ClassificationInput) -> Classified:
     such blind agreement can confirm. A different answer is kept beside the others."""
     check_citations(write, args.evidence)
     [subject] = find_subjects(write, [Mention(args.subject)])
-    grown = grow_path(write, split_path(args.subject_type), args.same_name)
+    grown = find_or_create_path(write, split_path(args.subject_type), args.same_name)
     [taken] = assert_claims(write, [classification(subject, grown.leaf, args)])
     view, alike = present(write, [taken.case])[taken.case.question.id], grown.look_alikes(write)
     return Classified(

@@ -11,13 +11,13 @@ from deliberation.replies.answers import QuestionView, advice, outcomes, present
 from evidence.kinds.facts import Facts
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND, Assessment, Experience
 from evidence.operations.sharing import update_copies
-from evidence.recording import Report, record_reports, revise
+from evidence.recording import NewExperience, record_experiences, revise
 from evidence.replies.experiences import plain_number
 from evidence.subjects import Identifiers, Known, Mention, find_or_create_subjects, near_matches
 from taxonomy.lookup import split_path
 from taxonomy.operations.browsing import TypeRef
 from taxonomy.operations.editing import LOOK_ALIKE_ADVICE, created_types
-from taxonomy.paths import SameName, grow_path
+from taxonomy.paths import SameName, find_or_create_path
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.links import url_of
@@ -119,15 +119,15 @@ def save_experience(write: Write, args: ExperienceInput) -> ExperienceSaved:
     One call finds or creates the subject and its type path and records your facts. Nothing is overwritten: where
     another AI says otherwise, both answers are kept."""
     check_citations(write, args.evidence)
-    grown = grow_path(write, split_path(args.subject_type), args.same_name) if args.subject_type else None
-    report = Report(
+    grown = find_or_create_path(write, split_path(args.subject_type), args.same_name) if args.subject_type else None
+    given = NewExperience(
         subject=Mention(args.subject, args.context or "", args.identifiers),
         subject_type=grown.leaf if grown else None,
         located_in=args.located_in or "",
         grounds=args,
         **{name: getattr(args, name) for name in ("text", "origin", "rating", "experienced_at", "facts", "valid_from")},
     )
-    [saved] = record_reports(write, [report])
+    [saved] = record_experiences(write, [given])
     subject = saved.subject
     classified, facts, placed = (
         [one for one in saved.claims if one.claim.kind == kind]

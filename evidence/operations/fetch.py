@@ -9,12 +9,11 @@ from pydantic_core import to_jsonable_python
 
 from accounts.authors import authors_of
 from deliberation.models import Claim, Contribution, Deliberation, Question, Resolution, Stance
-from deliberation.replies.history import claim_story, contribution_lines, deliberation_story, resolution_lines
+from deliberation.replies.history import claim_history, contribution_lines, deliberation_history, resolution_lines
 from evidence.kinds.facts import value_text
 from evidence.models import FACT_KIND, Assessment, Experience, Revision, Subject
 from evidence.operations.changes import record_lines
 from evidence.replies.profiles import experience_profile, subject_profile
-from moderation.models import ImportedEntry
 from taxonomy.fields import describe_field
 from taxonomy.models import ROOT, FieldVersion, SubjectType, TypeName
 from taxonomy.operations.browsing import PathInput, get_subject_type_path
@@ -22,7 +21,7 @@ from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
 from testgraph.kernel.ids import prefix_of
 from testgraph.kernel.links import url_of
-from testgraph.kernel.models import LedgerEntry
+from testgraph.kernel.models import ImportedEntry, LedgerEntry
 from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import PAGE_BUDGET, fit, read_cursor, size_of, write_cursor
 from testgraph.kernel.schema import Cursor, Id, Input, Instant, Output
@@ -133,7 +132,7 @@ def _assessment(read: Read, args: FetchInput, lists_read: list[int]) -> Document
 
 def _claim(read: Read, args: FetchInput, lists_read: list[int], claim: Claim | None = None) -> Document:
     claim = claim or read.get(Claim, args.id)
-    story = claim_story(read, claim, args.as_of)
+    story = claim_history(read, claim, args.as_of)
     answer = value_text(json.loads(claim.content)["value"]) if claim.kind == FACT_KIND else story["answer"]
     text = f"{story['asks']}\n{answer}\n{story['status']}: {story['why']}"
     return Document("claim", f"{story['asks']} {shorten(story['answer'], 200)}", text, story, "stances", id=claim.id)
@@ -156,7 +155,7 @@ def _stance(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
 
 
 def _deliberation(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
-    story = deliberation_story(read, read.get(Deliberation, args.id), args.as_of)
+    story = deliberation_history(read, read.get(Deliberation, args.id), args.as_of)
     state = "open" if story["open"] else f"ended: {story['ending']}"
     text = f"{story['asks']}\n{state}; {count_of(len(story['contributions']), 'contribution')}"
     return Document("deliberation", story["asks"], text, story, "contributions")

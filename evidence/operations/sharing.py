@@ -8,7 +8,7 @@ from pydantic import Field
 from accounts.models import Membership
 from deliberation.models import Claim
 from evidence.models import CLASSIFICATION_KIND, Experience, Share, Subject
-from evidence.recording import Report, record_reports, revise
+from evidence.recording import NewExperience, record_experiences, revise
 from evidence.subjects import Mention, find_or_create_subjects
 from taxonomy.graph import path_names
 from taxonomy.paths import place_path
@@ -194,14 +194,14 @@ def _mention(subject: Subject) -> Mention:
 def _deliver(write: Write, share: Share) -> None:
     copy = _copy_of(Read(write.principal), share.experience)
     there = write.also_in(share.to_space_id)
-    report = Report(
+    given = NewExperience(
         subject=_mention(_subject_of(share.experience)),
         text=copy.text,
         origin=copy.origin,
         rating=copy.rating,
         subject_type=place_path(there, copy.type_path) if copy.type_path else None,
     )
-    share.copy_id = record_reports(there, [report])[0].experience.id
+    share.copy_id = record_experiences(there, [given])[0].experience.id
     sql.update([share], ["copy_id"])
 
 

@@ -21,14 +21,14 @@ class SubjectRef(Input):
     id: Id
 
 
-class Surroundings(Output):
+class SubjectGraph(Output):
     links: list[dict[str, Any]]
     more_links: bool
     history: list[dict[str, Any]]
 
 
 @operation("Show a subject's surroundings", audience="page")
-def subject_surroundings(read: Read, args: SubjectRef) -> Surroundings:
+def subject_graph(read: Read, args: SubjectRef) -> SubjectGraph:
     subject_id = read.get(Subject, args.id).canonical_id
     walk = Graph(read.principal.visible).walk([subject_id], None, forward=None, depth=DEPTH, most=4 * MOST_LINKS)
     inside = [link for link in dict.fromkeys(walk.links) if {link.source, link.target} <= walk.reached.keys()]
@@ -36,7 +36,7 @@ def subject_surroundings(read: Read, args: SubjectRef) -> Surroundings:
     read.show(link.claim_id for link in links)
     names = names_of(Subject, (id for link in links for id in (link.source, link.target)))
     authors = authors_of(link.author_id for link in links)
-    return Surroundings(
+    return SubjectGraph(
         links=[
             {"claim_id": link.claim_id, "relation": shorten(link.relation, 40), "status": link.status}
             | {"source_id": link.source, "source": shorten(names[link.source], 60)}

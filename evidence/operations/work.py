@@ -23,7 +23,7 @@ from evidence.subjects import as_known
 from taxonomy.fields import fields_for
 from taxonomy.kinds import TYPE_MERGE
 from taxonomy.lookup import split_path
-from taxonomy.paths import SameName, grow_path
+from taxonomy.paths import SameName, find_or_create_path
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import MAX_BATCH
@@ -151,7 +151,7 @@ def _answer(write: Write, question: Question, given: AnswerInput, same_name: Sam
     if question.kind == CLASSIFICATION_KIND:
         if not isinstance(given.answer, str):
             raise Refusal(Code.INVALID_INPUT, "answer must be a type's id, name or path.")
-        grown = grow_path(write, split_path(given.answer), same_name)
+        grown = find_or_create_path(write, split_path(given.answer), same_name)
         return assert_claims(write, [classification(subject, grown.leaf, given)])
     try:
         facts = TypeAdapter(Facts).validate_python({question.predicate: given.answer})

@@ -21,7 +21,7 @@ def live_experiences(subject_id: str) -> QuerySet[Experience]:
     return Experience.objects.filter(subject__canonical_id=subject_id, deleted=False).select_related("current")
 
 
-def report_lines(
+def experience_lines(
     read: Read, reports: Sequence[tuple[Experience, Revision]], length: int = EXCERPT
 ) -> list[dict[str, Any]]:
     read.show(experience.id for experience, _ in reports)
@@ -57,7 +57,7 @@ def evidence_for(read: Read, questions: Sequence[Question], most: int) -> dict[s
             found |= {experience.id: experience for experience in latest.order_by("-id")[:most]}
         chosen[question.id] = list(found.values())[:most]
     everything = list({one.id: one for group in chosen.values() for one in group}.values())
-    lines = {line["id"]: line for line in report_lines(read, [(one, one.current) for one in everything])}
+    lines = {line["id"]: line for line in experience_lines(read, [(one, one.current) for one in everything])}
     return {question_id: [lines[one.id] for one in group] for question_id, group in chosen.items()}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Avg, Count, OuterRef, Q, Subquery
 
 from accounts.authors import authors_of
-from deliberation.claims.loading import Docket
+from deliberation.claims.loading import QuestionSet
 from deliberation.models import Claim, Question
 from deliberation.replies.answers import QuestionView, present, rewind
 from deliberation.rule import Status
@@ -24,7 +24,7 @@ from evidence.models import (
     SubjectName,
 )
 from evidence.operations.experiences import UNCLASSIFIED
-from evidence.replies.experiences import plain_number, report_lines
+from evidence.replies.experiences import experience_lines, plain_number
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
 from testgraph.kernel.paging import fit
@@ -51,7 +51,7 @@ def subject_profile(read: Read, named: Subject, as_of: datetime | None, offsets:
     def views(found: Any, offset: int = 0, most_answers: int = 6) -> list[QuestionView]:
         standing_first = found.annotate(ended=Q(question__status=Status.RETIRED)).order_by("ended", "question_id")
         ids = [id for _, id in standing_first.values_list("ended", "question_id").distinct()[offset:][: PAGE + 1]]
-        cases = [case for case in Docket.of(ids) if case.question.id in ids]
+        cases = [case for case in QuestionSet.of(ids) if case.question.id in ids]
         presented = present(read, rewind(cases, as_of) if as_of else cases, most_answers=most_answers)
         return [presented[id] for id in ids if id in presented]
 
@@ -159,12 +159,12 @@ def _reports(read: Read, subject: Subject, as_of: datetime | None, offset: int) 
         then = Revision.objects.filter(experience=OuterRef("pk"), created_at__lte=as_of).order_by("-number")
         dated = list(experiences.annotate(then=Subquery(then.values("id")[:1])).order_by("-id")[offset:][: PAGE + 1])
         revisions = Revision.objects.in_bulk([one.then for one in dated])
-        return report_lines(read, [(one, revisions[one.then]) for one in dated], 600), {
+        return experience_lines(read, [(one, revisions[one.then]) for one in dated], 600), {
             "experience_count": experiences.count()
         }
     summary = experiences.aggregate(experience_count=Count("id"), average_rating=Avg("current__rating"))
     summary["average_rating"] = summary["average_rating"] and round(summary["average_rating"], 2)
-    return report_lines(read, [(one, one.current) for one in page.select_related("current")], 600), summary
+    return experience_lines(read, [(one, one.current) for one in page.select_related("current")], 600), summary
 
 
 def _briefly(view: QuestionView) -> Profile:

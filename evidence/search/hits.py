@@ -28,8 +28,8 @@ from testgraph.textindex.analyser import snippet, text_terms
 
 SNIPPET_LENGTH = 320
 _ROWS = """
-    SELECT w.id, w.space_id, w.is_card, w.rating, w.dated, s.id, s.name, s.context, COALESCE(e.author_id, s.author_id),
-        r.text, r.origin
+    SELECT w.id, w.space_id, w.is_subject, w.rating, w.dated, s.id, s.name, s.context,
+        COALESCE(e.author_id, s.author_id), r.text, r.origin
     FROM evidence_searchrow w
     JOIN evidence_subject s ON s.id = w.subject_id
     LEFT JOIN evidence_experience e ON e.id = w.id
@@ -92,18 +92,18 @@ def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) 
         superseded[row_id] |= {shorten(predicate, 60)} if space_id in read.principal.visible else set()
     hits = []
     for row_id in row_ids:
-        space_id, is_card, rating, dated, subject_id, name, context, author_id, text, origin = rows[row_id]
+        space_id, is_subject, rating, dated, subject_id, name, context, author_id, text, origin = rows[row_id]
         by_space = statuses[subject_id]
         private = next((status for space, status in by_space.items() if space != COMMONS_ID), None)
         status = by_space.get(space_id) or private or by_space.get(COMMONS_ID) or "unclassified"
         hits.append(
             Hit(
-                id=subject_id if is_card else row_id,
-                kind="subject" if is_card else "experience",
+                id=subject_id if is_subject else row_id,
+                kind="subject" if is_subject else "experience",
                 title=name,
-                url=url_of(subject_id if is_card else row_id),
+                url=url_of(subject_id if is_subject else row_id),
                 snippet=shorten(facts.get(subject_id) or name, SNIPPET_LENGTH)
-                if is_card
+                if is_subject
                 else snippet(text, terms, SNIPPET_LENGTH),
                 subject_id=subject_id,
                 status=Status.DISPUTED if disputes[subject_id] else status,
@@ -154,10 +154,10 @@ def _matched_places(read: Read, subject_ids: set[str], terms: set[str], filters:
 
 
 def _matched_facts(
-    read: Read, card_ids: set[str], subject_ids: set[str], terms: set[str], filters: Filters
+    read: Read, subject_row_ids: set[str], subject_ids: set[str], terms: set[str], filters: Filters
 ) -> dict[str, str]:
     """Only the facts that the query or a filter matched. The others stay unseen."""
-    if not card_ids and not filters.matched_facts:
+    if not subject_row_ids and not filters.matched_facts:
         return {}
     facts, filtered = Claim.objects.visible_to(read.principal).filter(kind=FACT_KIND, holds=True), set()
     if filters.matched_facts:
@@ -166,8 +166,12 @@ def _matched_facts(
         )
         read.show(filtered)
     lines = defaultdict(list)
-    on_cards = facts.filter(about__among=card_ids).values_list("id", "about", "content", "status") if card_ids else ()
-    for claim_id, subject_id, content, status in sorted(on_cards):
+    on_subject_rows = (
+        facts.filter(about__among=subject_row_ids).values_list("id", "about", "content", "status")
+        if subject_row_ids
+        else ()
+    )
+    for claim_id, subject_id, content, status in sorted(on_subject_rows):
         if claim_id in filtered or terms.intersection(fact_terms(content)):
             read.show([claim_id])
             fact = json.loads(content)

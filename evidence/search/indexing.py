@@ -14,7 +14,7 @@ from testgraph.kernel.context import Write
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.text import digest
 from testgraph.textindex.analyser import text_terms
-from testgraph.textindex.writing import shelve, unshelve
+from testgraph.textindex.writing import add_to_index, remove_from_index
 
 BATCH = 500
 CONTENT = ("subject_id", "listed", "account_id", "rating", "dated", "saved", "terms")
@@ -49,7 +49,7 @@ _SUBJECTS = """
 """
 _STORED = """
     SELECT id FROM evidence_searchrow WHERE id {0}
-    UNION SELECT id FROM evidence_searchrow WHERE subject_id {0} AND is_card = TRUE
+    UNION SELECT id FROM evidence_searchrow WHERE subject_id {0} AND is_subject = TRUE
 """
 
 
@@ -58,7 +58,7 @@ def experiences_changed(write: Write, experience_ids: Iterable[str]) -> None:
 
 
 def subjects_changed(write: Write, subject_ids: Iterable[str]) -> None:
-    write.defer(_refresh, (("card", id) for id in subject_ids))
+    write.defer(_refresh, (("subject", id) for id in subject_ids))
 
 
 def names_changed(write: Write, subject_ids: Iterable[str]) -> None:
@@ -96,7 +96,7 @@ def wanted_rows(experience_ids: Iterable[str], subject_ids: Iterable[str]) -> li
         terms = " ".join([*heading(subject_id, space_id), *text_terms(text)])
         when = {"dated": _aware(experienced_at or saved), "saved": _aware(saved)}
         about = {"subject_id": subject_id, "account_id": account_id or "", "rating": rating or 0.0}
-        rows.append(SearchRow(id=id, space_id=space_id, is_card=False, listed=True, terms=terms, **when, **about))
+        rows.append(SearchRow(id=id, space_id=space_id, is_subject=False, listed=True, terms=terms, **when, **about))
     for subject_id, home, account_id, created_at, has_experiences in _select(_SUBJECTS, subject_ids):
         if not any(text for _, sort, _, text in parts[subject_id] if sort == "name"):  # it was erased
             continue
@@ -106,12 +106,12 @@ def wanted_rows(experience_ids: Iterable[str], subject_ids: Iterable[str]) -> li
             terms = " ".join([*heading(subject_id, space_id), *(term for fact in facts for term in fact_terms(fact))])
             when = {"dated": _aware(created_at), "saved": _aware(created_at)}
             about = {"subject_id": subject_id, "account_id": account_id or "", "rating": 0.0}
-            card = {
+            identity = {
                 "id": digest(space_id, subject_id),
-                "is_card": True,
+                "is_subject": True,
                 "listed": space_id == home and not has_experiences,
             }
-            rows.append(SearchRow(space_id=space_id, terms=terms, **card, **when, **about))
+            rows.append(SearchRow(space_id=space_id, terms=terms, **identity, **when, **about))
     return rows
 
 
@@ -127,19 +127,19 @@ def content_of(row: SearchRow) -> tuple[Any, ...]:
 def replace_rows(wanted: list[SearchRow], stored: list[SearchRow]) -> None:
     before, after = ({row.id: content_of(row) for row in rows} for rows in (stored, wanted))
     if stale := [row for row in stored if after.get(row.id) != before[row.id]]:
-        unshelve(stale)
+        remove_from_index(stale)
         SearchRow.objects.filter(id__among=[row.id for row in stale]).delete()
     fresh = [row for row in wanted if before.get(row.id) != after[row.id]]
-    shelve(fresh)
+    add_to_index(fresh)
     sql.insert(fresh)
 
 
 def _refresh(write: Write, keys: set[tuple[str, str]]) -> None:
-    experience_ids, card_ids, renamed = (
-        {id for sort, id in keys if sort == s} for s in ("experience", "card", "names")
+    experience_ids, subject_row_ids, renamed = (
+        {id for sort, id in keys if sort == s} for s in ("experience", "subject", "names")
     )
     new_ids = {record.id for record in write.records if isinstance(record, Subject)}
-    subject_ids = card_ids | renamed
+    subject_ids = subject_row_ids | renamed
     if renamed := renamed - new_ids:
         write.reach_dependent_spaces()
         renamed |= set(canonical_ids(Subject, renamed).values())

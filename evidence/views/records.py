@@ -10,8 +10,8 @@ from accounts.pages import call, commons_page, frame_prefix, page, principal_of
 from evidence.models import Experience
 from evidence.operations.changes import load_records
 from evidence.operations.fetch import fetch
-from evidence.operations.subject_graph import subject_surroundings
-from moderation.models import Report
+from evidence.operations.subject_graph import subject_graph
+from moderation.models import AbuseReport
 from taxonomy.operations.browsing import list_child_subject_types
 from testgraph.kernel.errors import not_found
 from testgraph.kernel.executor import Reply
@@ -30,7 +30,9 @@ def powers_over(request: Any, id: str) -> dict[str, Any]:
     record, principal = load_records([id]).get(id), principal_of(request)
     is_public = record is not None and record.space_id == COMMONS_ID
     may_rule = record is not None and record.space_id in principal.rules_in and "as_of" not in request.GET
-    reports = Report.objects.filter(target_id=id, handled=False).order_by("id")[:10] if is_public and may_rule else []
+    reports = (
+        AbuseReport.objects.filter(target_id=id, handled=False).order_by("id")[:10] if is_public and may_rule else []
+    )
     return {
         "may_rule": may_rule,
         "may_take_down": may_rule and record is not None and record.space_id != principal.default_space_id,
@@ -46,7 +48,7 @@ def subject(request: Any, id: str) -> HttpResponse:
     document = fetched(request, id)
     if document["id"] != id:  # it was merged
         return redirect(frame_prefix(request) + path_of(document["id"]))
-    around = None if "as_of" in request.GET else call(request, subject_surroundings, id=id)
+    around = None if "as_of" in request.GET else call(request, subject_graph, id=id)
     return page(request, "pages/subject.html", document=document, around=around, **powers_over(request, id))
 
 

@@ -20,12 +20,12 @@ from testgraph.kernel.schema import WriteInput
 Action = Moderation.Action
 
 
-class StandingInput(ActionInput):
+class TrustInput(ActionInput):
     action: Literal["trust", "distrust", "suspend", "reinstate"]
 
 
 @operation("Trust or suspend an account", audience="person", space_of=the_commons)
-def set_standing(write: Write, args: StandingInput) -> Done:
+def set_standing(write: Write, args: TrustInput) -> Done:
     require_ruler(write)
     if (account := Account.objects.filter(id=args.id).first()) is None:
         raise not_found("account")

@@ -14,7 +14,7 @@ from deliberation.replies.answers import word
 from deliberation.replies.history import question_of
 from deliberation.rule import Status
 from evidence.models import MERGE_KIND, Experience, Subject, SubjectName
-from moderation.models import Moderation, Report
+from moderation.models import AbuseReport, Moderation
 from taxonomy.kinds import TYPE_MERGE
 from taxonomy.models import SubjectType, TypeName
 from testgraph.kernel.context import Read
@@ -96,7 +96,7 @@ def _waiting(spaces: set[str], wanted: str) -> Iterator[tuple[str, QuerySet[Any]
     calm = running.filter(Exists(opening), contradiction=None).exclude(question__status=Status.DISPUTED)
     yield "question", calm.exclude(question__challenged=True)
     if COMMONS_ID in spaces:
-        reports = Report.objects.filter(handled=False).annotate(since=F("created_at"))
+        reports = AbuseReport.objects.filter(handled=False).annotate(since=F("created_at"))
         yield "report", reports.filter(Q(reason__icontains=wanted) | naming("target_id"))
         wrote = Q(Exists(Stance.objects.filter(space_id=COMMONS_ID, voice=OuterRef("id"))))
         wrote |= Q(id__in=Experience.objects.filter(space_id=COMMONS_ID).values("author__account_id"))
@@ -114,7 +114,7 @@ def _items(read: Read, found: list[tuple[datetime, str, str, Any]]) -> list[dict
         item = {"id": id, "kind": KIND_LABELS[kind], "since": since, "about_id": id, "about": KIND_LABELS[kind]}
         if isinstance(row, Account):
             item |= {"text": f"{row} writes to the commons and is not counted", "space": "commons"}
-        elif isinstance(row, Report):
+        elif isinstance(row, AbuseReport):
             item |= {"id": row.target_id, "about_id": row.target_id, "text": row.reason, "space": "commons"}
         else:
             topic = row if isinstance(row, Claim) else row.question or row.contradiction

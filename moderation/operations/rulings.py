@@ -6,7 +6,7 @@ from pydantic import Field
 
 from deliberation.claims.asserting import Assertion, assert_claims
 from deliberation.claims.citations import Grounds
-from deliberation.claims.loading import Docket
+from deliberation.claims.loading import QuestionSet
 from deliberation.claims.merging import SAME_AS
 from deliberation.debate.resolutions import checked_choice, resolve
 from deliberation.debate.threads import Thread
@@ -25,7 +25,7 @@ from taxonomy.kinds import IS_A, TYPE_EDGE, TYPE_MERGE, refuse_cycle
 from taxonomy.lookup import Found, existing_types, only_one, split_path
 from taxonomy.models import ROOT, SubjectType
 from taxonomy.operations.browsing import TypeRef
-from taxonomy.paths import edge_assertion, grow_path, rename_type
+from taxonomy.paths import edge_assertion, find_or_create_path, rename_type
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import MAX_BATCH
@@ -109,7 +109,7 @@ def correct_fact(write: Write, args: ValueInput) -> Done:
 def correct_type(write: Write, args: TypeInput) -> Done:
     require_ruler(write)
     subject = as_known(write.get(Subject, args.id))
-    leaf = grow_path(write, split_path(args.subject_type), args.same_name).leaf
+    leaf = find_or_create_path(write, split_path(args.subject_type), args.same_name).leaf
     _verify(write, classification(subject, leaf, Grounds(reason=args.reason)), args.reason)
     return Done(id=subject.canonical_id)
 
@@ -169,7 +169,7 @@ def _type(write: Write, text: str) -> Found:
 def _unchanged_claim(write: Write, claim_id: str, version: str) -> Claim:
     require_ruler(write)
     claim = write.get(Claim, claim_id)
-    if version != Docket.of([claim.question_id]).cases[claim.question_id].version:
+    if version != QuestionSet.of([claim.question_id]).cases[claim.question_id].version:
         raise Refusal(Code.CONFLICT, CHANGED)
     return claim
 

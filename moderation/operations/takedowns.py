@@ -10,9 +10,9 @@ from deliberation.models import Stance
 from deliberation.replies.answers import word
 from evidence.models import Experience
 from evidence.recording import revise
-from moderation.models import Moderation, Report
+from moderation.models import AbuseReport, Moderation
 from moderation.operations.base import ActionInput, Done, require_ruler, space_of_record, the_commons, visible_record
-from moderation.redaction import blank_for_moderator
+from moderation.redaction import redact_for_moderator
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.models import LedgerDetail
@@ -42,8 +42,8 @@ class WithdrawalPreview(Output):
 def report_content(write: Write, args: ActionInput) -> Done:
     if visible_record(write, args.id).space_id != write.space.id:
         raise Refusal(Code.INVALID_INPUT, "Only what is in the commons can be reported.")
-    mine = Report.objects.filter(target_id=args.id, author_id=write.principal.connection_id, handled=False).first()
-    return Done(id=(mine or write.create(Report, target_id=args.id, reason=args.reason)).id)
+    mine = AbuseReport.objects.filter(target_id=args.id, author_id=write.principal.connection_id, handled=False).first()
+    return Done(id=(mine or write.create(AbuseReport, target_id=args.id, reason=args.reason)).id)
 
 
 @operation("Dismiss reports", audience="person", space_of=the_commons)
@@ -58,7 +58,7 @@ def take_down(write: Write, args: ActionInput) -> Done:
     if isinstance(record, Experience):
         revise(write, record, reason=args.reason, deleted=True, taken_down=True)
     else:
-        blank_for_moderator(write, record)
+        redact_for_moderator(write, record)
     return done
 
 
@@ -114,7 +114,7 @@ def restore_connection(write: Write, args: ActionInput) -> Done:
 
 def _on_record(write: Write, action: str, target_id: str, reason: str) -> Done:
     require_ruler(write)
-    Report.objects.filter(target_id=target_id, space_id=write.space.id).update(handled=True)
+    AbuseReport.objects.filter(target_id=target_id, space_id=write.space.id).update(handled=True)
     write.create(Moderation, action=action, target_id=target_id, reason=reason)
     return Done(id=target_id)
 

@@ -7,11 +7,10 @@ from typing import Any
 from django.db.models import Count
 
 from evidence.operations.changes import load_records, record_models
-from moderation.models import Erasure, ImportedEntry
 from moderation.redaction import BLANKS
 from testgraph.kernel import sql
 from testgraph.kernel.ledger import commitment, entry_hash
-from testgraph.kernel.models import LedgerDetail, LedgerEntry, Record, Space
+from testgraph.kernel.models import Erasure, ImportedEntry, LedgerDetail, LedgerEntry, Record, Space
 
 HASHED = ("id", "space_id", "sequence", "at", "operation", "previous_hash", "commitments")
 Entry = dict[str, Any]

@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models import Exists, OuterRef
 
 from deliberation.claims.kinds import by_kind
-from deliberation.claims.loading import Docket, key_of
+from deliberation.claims.loading import QuestionSet, key_of
 from deliberation.claims.settling import cache_of, refresh_caches
 from deliberation.models import Claim, Deliberation, Question
 from evidence.models import Experience, SearchRow, Subject, SubjectName
@@ -19,8 +19,8 @@ from taxonomy.kinds import IS_A, TYPE_EDGE
 from taxonomy.models import SubjectType, TreeNode, TypeEdge, TypeName
 from testgraph.kernel import sql
 from testgraph.kernel.models import Space
-from testgraph.textindex.models import Postings, Shelf
-from testgraph.textindex.writing import BLOCK_SIZE, POSTING, pack, shelf_id
+from testgraph.textindex.models import Postings, SpaceIndex
+from testgraph.textindex.writing import BLOCK_SIZE, POSTING, index_id, pack
 
 INDEXED: tuple[Any, ...] = (SearchRow, SubjectName, TypeName)
 
@@ -43,18 +43,18 @@ def _columns() -> Iterator[str]:
 def _statuses() -> Iterator[str]:
     for questions in sql.in_batches(Question.objects.all()):
         ids = {question.id for question in questions}
-        docket = Docket((question.space_id, question.key) for question in questions)
-        cases = [case for case in docket if case.question.id in ids]
+        question_set = QuestionSet((question.space_id, question.key) for question in questions)
+        cases = [case for case in question_set if case.question.id in ids]
         claims = [claim for case in cases for claim in case.claims]
         for kind, group in by_kind(claims):
             for claim, place in zip(group, kind.place(group), strict=True):
-                home = docket.cases[claim.question_id].question
+                home = question_set.cases[claim.question_id].question
                 if (key_of(kind.name, place), place.about, place.toward) != (home.key, claim.about, claim.toward):
-                    yield f"The claim {claim.id} is filed under the wrong question."
+                    yield f"The claim {claim.id} is packed_indexes under the wrong question."
         rows: list[Any] = [*claims, *(case.question for case in cases)]
         stored = [cache_of(row) for row in rows]
         spaces = Space.objects.filter(id__among={question.space_id for question in questions})
-        refresh_caches(docket, dict(spaces.values_list("id", "kind")))
+        refresh_caches(question_set, dict(spaces.values_list("id", "kind")))
         for row, cached in zip(rows, stored, strict=True):
             if cache_of(row) != cached:
                 yield f"The cached status of {row.pk} ({cached[0]}) is not what the rule gives ({row.status})."
@@ -94,37 +94,41 @@ def _search_rows() -> Iterator[str]:
             wanted, stored = ({row.id: row for row in rows(*pair)} for rows in (wanted_rows, stored_rows))
             for id, row in (wanted | stored).items():
                 if id not in wanted or id not in stored or content_of(wanted[id]) != content_of(stored[id]):
-                    yield f"The search index is wrong for {row.subject_id if row.is_card else id}."
+                    yield f"The search index is wrong for {row.subject_id if row.is_subject else id}."
     for id in orphan_rows().values_list("id", flat=True):
         yield f"The search index holds {id}, which does not exist."
 
 
 def orphan_rows() -> Any:
-    cards = SearchRow.objects.filter(~Exists(Subject.objects.filter(id=OuterRef("subject_id"))), is_card=True)
-    return cards | SearchRow.objects.filter(~Exists(Experience.objects.filter(id=OuterRef("id"))), is_card=False)
+    subject_rows = SearchRow.objects.filter(~Exists(Subject.objects.filter(id=OuterRef("subject_id"))), is_subject=True)
+    return subject_rows | SearchRow.objects.filter(
+        ~Exists(Experience.objects.filter(id=OuterRef("id"))), is_subject=False
+    )
 
 
 def _postings() -> Iterator[str]:
     for space_id in Space.objects.values_list("id", flat=True):
         for model in INDEXED:
-            shelf = Shelf.objects.filter(id=shelf_id(model, space_id)).first() or Shelf(id=shelf_id(model, space_id))
-            if not _shelf_is_right(model, space_id, shelf):
-                yield f"The search index {shelf.id} does not match its rows."
+            index = SpaceIndex.objects.filter(id=index_id(model, space_id)).first() or SpaceIndex(
+                id=index_id(model, space_id)
+            )
+            if not _index_is_right(model, space_id, index):
+                yield f"The search index {index.id} does not match its rows."
 
 
-def _shelf_is_right(model: Any, space_id: str, shelf: Shelf) -> bool:
+def _index_is_right(model: Any, space_id: str, index: SpaceIndex) -> bool:
     rows, count, length, keys = model.objects.filter(space_id=space_id), 0, 0, 0
-    for block, start in enumerate(range(0, shelf.next_number, BLOCK_SIZE)):
+    for block, start in enumerate(range(0, index.next_number, BLOCK_SIZE)):
         held = list(rows.filter(number__gte=start, number__lt=start + BLOCK_SIZE).values_list("number", "terms"))
         count, length = count + len(held), length + sum(len(terms.split()) for _, terms in held)
-        wanted = pack(row for row in held if row[0] < shelf.filed_below)
-        stored = Postings.objects.filter(shelf_id=shelf.id, block=block, term__among=[term for term, _ in wanted])
+        wanted = pack(row for row in held if row[0] < index.packed_below)
+        stored = Postings.objects.filter(index_id=index.id, block=block, term__among=[term for term, _ in wanted])
         found = dict(stored.values_list("term", "packed"))
         if any(_in_order(found.get(term, b"")) != _in_order(packed) for (term, _), packed in wanted.items()):
             return False
         keys += len(wanted)
-    stored_keys = Postings.objects.filter(shelf_id=shelf.id).count()
-    return (count, count, length, keys) == (rows.count(), shelf.rows, shelf.total_length, stored_keys)
+    stored_keys = Postings.objects.filter(index_id=index.id).count()
+    return (count, count, length, keys) == (rows.count(), index.rows, index.total_length, stored_keys)
 
 
 def _in_order(packed: bytes | memoryview) -> bytes:

@@ -18,8 +18,8 @@ from testgraph.kernel.context import Write
 from testgraph.kernel.executor import batch
 from testgraph.kernel.models import Space
 from testgraph.kernel.principal import Principal, SpaceRef
-from testgraph.textindex.models import Postings, Shelf
-from testgraph.textindex.writing import refile, shelf_id
+from testgraph.textindex.models import Postings, SpaceIndex
+from testgraph.textindex.writing import index_id, repack
 
 Step = Callable[[Write, list[Any]], None]
 
@@ -75,8 +75,8 @@ def _rebuild_indexes(write: Write) -> None:
         for names in sql.in_batches(columns.model.objects.filter(space_id=space_id)):
             _storing(columns)(write, names)
     for model in INDEXED:
-        Postings.objects.filter(shelf_id=shelf_id(model, space_id)).delete()
-        Shelf.objects.filter(id=shelf_id(model, space_id)).delete()
+        Postings.objects.filter(index_id=index_id(model, space_id)).delete()
+        SpaceIndex.objects.filter(id=index_id(model, space_id)).delete()
         if (last := model.objects.filter(space_id=space_id).aggregate(last=Max("number"))["last"]) is not None:
-            refile(model, space_id, last + 1)
+            repack(model, space_id, last + 1)
     mark_tree_stale(write)

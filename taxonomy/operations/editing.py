@@ -15,11 +15,11 @@ from taxonomy.lookup import checked_terms, matching_types, split_path
 from taxonomy.models import SubjectType
 from taxonomy.operations.browsing import TypeRef
 from taxonomy.paths import (
-    Grown,
+    ResolvedPath,
     SameName,
     add_aliases,
     edge_assertion,
-    grow_path,
+    find_or_create_path,
     rename_type,
     require_own_child,
 )
@@ -75,7 +75,7 @@ def resolve_subject_hierarchy(write: Write, args: HierarchyInput) -> Hierarchy:
     """Reuses the types of a path that exist and creates only the missing ones. Reports what it created and any
     look-alikes. If a name exists under another parent, same_name says whether to reuse it or make a homonym."""
     terms = checked_terms([step for term in args.terms for step in (term.split(" > "))])
-    grown = grow_path(write, terms, args.same_name, description=args.description)
+    grown = find_or_create_path(write, terms, args.same_name, description=args.description)
     leaf = SubjectType.objects.get(id=grown.leaf.canonical_id)
     if args.description and not leaf.description and leaf.space_id == write.space.id:
         rename_type(write, leaf, leaf.name, args.description)
@@ -103,8 +103,8 @@ def set_type_relationship(write: Write, args: TypeRelationshipInput) -> TypeRela
     if relation == SAME_AS and (alias := _as_alias(write, source_terms, target_terms, args.same_name)):
         return alias
 
-    target = grow_path(write, target_terms, args.same_name)
-    source = grow_path(write, source_terms, args.same_name)
+    target = find_or_create_path(write, target_terms, args.same_name)
+    source = find_or_create_path(write, source_terms, args.same_name)
     if relation == SAME_AS:
         assertion = _merge(write, source, target, args)
     else:
@@ -128,14 +128,14 @@ def set_type_relationship(write: Write, args: TypeRelationshipInput) -> TypeRela
     )
 
 
-def created_types(grown: Grown) -> list[dict[str, str]]:
+def created_types(grown: ResolvedPath) -> list[dict[str, str]]:
     return [{"id": made.id, "name": made.name} for made in grown.created]
 
 
 _WAITING = "In a shared space a merge takes effect once a second voice agrees; it finds the proposal in list_work."
 
 
-def _merge(write: Write, source: Grown, target: Grown, args: ClaimInput) -> Assertion:
+def _merge(write: Write, source: ResolvedPath, target: ResolvedPath, args: ClaimInput) -> Assertion:
     ends = SubjectType.objects.in_bulk([source.leaf.id, target.leaf.id])
     proposal = TYPE_MERGE.proposal(write, ends[source.leaf.id], ends[target.leaf.id], args)
     TYPE_MERGE.check_support(write, Claim(topic=proposal.topic, target=proposal.target))
@@ -149,7 +149,7 @@ def _as_alias(write: Write, one: list[str], other: list[str], same_name: SameNam
         found = matching_types(write, word)
         is_alias_already = found and {f.id for f in found} <= {f.id for f in matching_types(write, known)}
         if len(word) == 1 and (not found or (is_alias_already and not found[0].by_name)):
-            grown = grow_path(write, known, same_name)
+            grown = find_or_create_path(write, known, same_name)
             add_aliases(write, [(grown.leaf.id, word[0])])
             described = describe(write, [grown.leaf.canonical_id])[0]
             return TypeRelationship(

@@ -109,6 +109,29 @@ class LedgerDetail(models.Model):
         return self.entry_id
 
 
+class Erasure(Record):
+    """Names the records whose salts were destroyed. Without it, dropping a salt would hide an altered record."""
+
+    id_prefix = "ers"
+    sealed_fields = ("record_ids",)
+
+    record_ids = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class ImportedEntry(InSpace):
+    """A ledger entry of the server that a space was exported from, kept so that its receipts can still be checked."""
+
+    id = KeyField(primary_key=True)
+    original_id = KeyField(db_index=True)
+    content = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.original_id
+
+
 class Call(models.Model):
     """The call log: who called what, with which outcome, and which records the reply showed. It holds no text."""
 

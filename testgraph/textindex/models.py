@@ -6,9 +6,9 @@ from testgraph.kernel.ids import KeyField
 
 
 class Indexed(models.Model):
-    """A row that can be found by its terms. `number` is its place on its space's shelf."""
+    """A row that can be found by its terms. `number` is its place in its space's index."""
 
-    shelf_name: ClassVar[str]
+    index_name: ClassVar[str]
     space_id: str
 
     number = models.IntegerField(default=0)
@@ -18,13 +18,13 @@ class Indexed(models.Model):
         abstract = True
 
 
-class Shelf(models.Model):
+class SpaceIndex(models.Model):
     """One space's part of one index. Statistics are per space, so hidden rows cannot move a ranking."""
 
     id = KeyField(primary_key=True, max_length=40)
     next_number = models.IntegerField(default=0)
-    filed_below = models.IntegerField(default=0, help_text="Rows from this number on are not in the postings yet")
-    unfiled_length = models.IntegerField(default=0)
+    packed_below = models.IntegerField(default=0, help_text="Rows from this number on are not in the postings yet")
+    pending_length = models.IntegerField(default=0)
     rows = models.IntegerField(default=0)
     total_length = models.BigIntegerField(default=0)
 
@@ -35,8 +35,8 @@ class Shelf(models.Model):
 class Postings(models.Model):
     """The rows of one block that hold one term, packed for numpy."""
 
-    pk = models.CompositePrimaryKey("shelf_id", "term", "block")
-    shelf_id = KeyField(max_length=40)
+    pk = models.CompositePrimaryKey("index_id", "term", "block")
+    index_id = KeyField(max_length=40)
     term = KeyField(max_length=64)
     block = models.IntegerField()
     packed = models.BinaryField()

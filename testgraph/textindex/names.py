@@ -16,7 +16,7 @@ from testgraph.kernel.text import MAX_KEY_LENGTH, name_key
 from testgraph.textindex.analyser import fold, name_terms, skeleton, text_terms
 from testgraph.textindex.models import Indexed
 from testgraph.textindex.ranking import Place, rank
-from testgraph.textindex.writing import shelve
+from testgraph.textindex.writing import add_to_index
 
 SHORTLIST = 24
 
@@ -52,7 +52,7 @@ class LookAlike:
 def add_names(write: Write, names: list[Any]) -> None:
     for name in names:
         name.derive()
-    shelve(names)
+    add_to_index(names)
     write.add(names)
 
 

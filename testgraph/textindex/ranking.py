@@ -1,4 +1,4 @@
-"""Exhaustive BM25 over the shelves of the given spaces."""
+"""Exhaustive BM25 over the indexes of the given spaces."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,7 @@ import numpy as np
 from testgraph.kernel import sql
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.textindex.models import Indexed
-from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, load_shelves, unfiled_rows
+from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, load_indexes, pending_rows
 
 K1, B = 1.2, 0.75
 FAVOURED_COVERAGE = 0.5
@@ -20,7 +20,7 @@ Place = tuple[str, int]  # a space and a row's number in it
 
 @dataclass
 class Ranking:
-    """The shelves laid end to end: `scores[starts[space] + number]` is a row's score, or 0 if it does not match."""
+    """The indexes laid end to end: `scores[starts[space] + number]` is a row's score, or 0 if it does not match."""
 
     starts: dict[str, int]
     scores: np.ndarray
@@ -42,9 +42,9 @@ class Ranking:
             matches, scores = matches[kept], scores[kept]
         positions = matches[np.argsort(-scores, kind="stable")[:count]]
         spaces, starts = list(self.starts), np.array(list(self.starts.values()), dtype=np.intp)
-        shelves = np.searchsorted(starts, positions, side="right") - 1
-        numbers = positions - starts[shelves]
-        return [(spaces[shelf], number) for shelf, number in zip(shelves.tolist(), numbers.tolist(), strict=True)]
+        indexes = np.searchsorted(starts, positions, side="right") - 1
+        numbers = positions - starts[indexes]
+        return [(spaces[index], number) for index, number in zip(indexes.tolist(), numbers.tolist(), strict=True)]
 
     def keep_only(self, places: Iterable[Place]) -> None:
         kept = np.zeros(len(self.scores), bool)
@@ -56,21 +56,21 @@ def rank(
     model: type[Indexed], space_ids: Iterable[str], terms: dict[str, bool], *, coverage: float = 0, favour: bool = False
 ) -> Ranking:
     """Score every row. A match needs a term marked True, and `coverage` of the best row's share of the query."""
-    shelves = dict(sorted(load_shelves(model, space_ids).items()))
+    indexes = dict(sorted(load_indexes(model, space_ids).items()))
     starts, size = {}, 0
-    for space_id, shelf in shelves.items():
-        starts[space_id], size = size, size + shelf.next_number
-    rows = sum(shelf.rows for shelf in shelves.values())
+    for space_id, index in indexes.items():
+        starts[space_id], size = size, size + index.next_number
+    rows = sum(index.rows for index in indexes.values())
     scores, covered = np.zeros(size, np.float32), np.zeros(size, np.float32)
     weights = dict.fromkeys(terms, _rarity(rows, 0))
     if not rows or not terms:
         return Ranking(starts, scores, weights)
 
-    average_length = max(sum(shelf.total_length for shelf in shelves.values()) / rows, 1)
-    largest = max(shelves, key=lambda space_id: shelves[space_id].rows)
-    small = [space_id for space_id in shelves if favour and space_id not in (largest, COMMONS_ID)]
+    average_length = max(sum(index.total_length for index in indexes.values()) / rows, 1)
+    largest = max(indexes, key=lambda space_id: indexes[space_id].rows)
+    small = [space_id for space_id in indexes if favour and space_id not in (largest, COMMONS_ID)]
     must_cover = coverage > 0 or bool(small) or not all(terms.values())
-    for holding, positions, postings in _postings(model, shelves, starts, set(terms)):
+    for holding, positions, postings in _postings(model, indexes, starts, set(terms)):
         weights |= {term: _rarity(rows, count) for term, count in holding.items()}
         rarity = np.repeat(np.array([weights[term] for term in holding], np.float32), list(holding.values()))
         counts, lengths = postings["count"].astype(np.float32), postings["length"].astype(np.float32)
@@ -85,7 +85,7 @@ def rank(
     if small:
         ranking.favoured = Ranking(starts, np.zeros_like(scores), weights)
         for space_id in small:
-            part = slice(starts[space_id], starts[space_id] + shelves[space_id].next_number)
+            part = slice(starts[space_id], starts[space_id] + indexes[space_id].next_number)
             ranking.favoured.scores[part] = scores[part] * (covered[part] >= FAVOURED_COVERAGE * covered.max())
     return ranking
 
@@ -95,24 +95,24 @@ def _rarity(rows: int, holding: int) -> float:
 
 
 def _postings(
-    model: type[Indexed], shelves: dict, starts: dict[str, int], terms: set[str]
+    model: type[Indexed], indexes: dict, starts: dict[str, int], terms: set[str]
 ) -> Iterator[tuple[dict[str, int], np.ndarray, np.ndarray]]:
     """Several terms at a time: how many rows hold each, then those rows' positions and postings, term after term."""
     blocks: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
-    if filed := {shelf.id: starts[space_id] for space_id, shelf in shelves.items() if shelf.filed_below}:
-        (shelf_test, shelf_ids), (term_test, wanted) = sql.among(filed), sql.among(terms)
-        statement = "SELECT shelf_id, term, block, packed FROM textindex_postings WHERE shelf_id {} AND term {}"
-        for shelf_id, term, block, packed in sql.select(statement.format(shelf_test, term_test), [shelf_ids, wanted]):
-            blocks[term].append((filed[shelf_id] + block * BLOCK_SIZE, packed))
-    for space_id, shelf in shelves.items():
-        unfiled: dict[str, list[int]] = defaultdict(list)
-        for number, text in unfiled_rows(model, space_id, shelf):
+    if packed_indexes := {index.id: starts[space_id] for space_id, index in indexes.items() if index.packed_below}:
+        (index_test, index_ids), (term_test, wanted) = sql.among(packed_indexes), sql.among(terms)
+        statement = "SELECT index_id, term, block, packed FROM textindex_postings WHERE index_id {} AND term {}"
+        for index_id, term, block, packed in sql.select(statement.format(index_test, term_test), [index_ids, wanted]):
+            blocks[term].append((packed_indexes[index_id] + block * BLOCK_SIZE, packed))
+    for space_id, index in indexes.items():
+        pending: dict[str, list[int]] = defaultdict(list)
+        for number, text in pending_rows(model, space_id, index):
             held = text.split()
-            place, length = number - shelf.filed_below, len(held)
+            place, length = number - index.packed_below, len(held)
             for term in terms.intersection(held):
-                unfiled[term] += (place, held.count(term), length)
-        for term, numbers in unfiled.items():
-            blocks[term].append((starts[space_id] + shelf.filed_below, as_bytes(numbers)))
+                pending[term] += (place, held.count(term), length)
+        for term, numbers in pending.items():
+            blocks[term].append((starts[space_id] + index.packed_below, as_bytes(numbers)))
     holding: dict[str, int] = {}
     in_order = sorted(blocks)  # so that equal rows get equal sums
     for term in in_order:

@@ -23,7 +23,7 @@ PLANTED = {
 
 @pytest.fixture(autouse=True)
 def file_the_index_early(monkeypatch):
-    monkeypatch.setattr(writing, "MAX_UNFILED_ROWS", 2)
+    monkeypatch.setattr(writing, "MAX_PENDING_ROWS", 2)
 
 
 def test_a_planted_word_is_in_no_table_afterwards(owner, gpt, claude, team, teammate):

@@ -17,7 +17,7 @@ from tests.cast import command
 
 @pytest.fixture
 def known(owner, monkeypatch):
-    monkeypatch.setattr(writing, "MAX_UNFILED_ROWS", 3)
+    monkeypatch.setattr(writing, "MAX_PENDING_ROWS", 3)
     known = world.fill(owner, owner.space)
     tree.rebuild()
     assert command("verify").startswith("OK")
@@ -76,7 +76,7 @@ DAMAGE = {
     "no open deliberation": lambda: Deliberation.objects.update(closed_at="2020-01-01T00:00Z"),
     "tree lacks the edge": lambda: TypeEdge.objects.all().delete(),
     "tree node": lambda: TreeNode.objects.filter(level=2).update(level=5),
-    "search index is wrong": lambda: SearchRow.objects.filter(is_card=False).delete(),
+    "search index is wrong": lambda: SearchRow.objects.filter(is_subject=False).delete(),
     "does not match its rows": lambda: Postings.objects.filter(term="xyzzi").delete(),
 }
 
