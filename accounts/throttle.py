@@ -1,7 +1,6 @@
 """Rate limits for the pages that need no credential, by client address."""
 
 import ipaddress
-import math
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -9,8 +8,8 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from accounts.models import Attempt
-from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.locks import lock_name, write_transaction
+from testgraph.kernel.rates import check_window
 from testgraph.kernel.text import digest
 
 
@@ -21,12 +20,8 @@ class Throttle:
     window: timedelta
 
     def check(self, request: HttpRequest) -> None:
-        start = timezone.now() - self.window
-        recent = Attempt.objects.filter(bucket=self._bucket(request), at__gt=start).order_by("-at")
-        for oldest in recent.values_list("at", flat=True)[self.most - 1 : self.most]:
-            wait = math.ceil((oldest - start).total_seconds())
-            message = f"Too many {self.what} from this address. Try again in {wait} s."
-            raise Refusal(Code.RATE_LIMITED, message, retry_after=wait)
+        attempts = Attempt.objects.filter(bucket=self._bucket(request))
+        check_window(attempts, most=self.most, window=self.window, problem=f"Too many {self.what} from this address.")
 
     def count(self, request: HttpRequest) -> None:
         self.check(request)  # a flood is turned away without the write lock

@@ -3,11 +3,12 @@ from django.db.models import Q
 
 from deliberation.rule import Outcome, Status
 from testgraph.kernel.ids import KeyField
-from testgraph.kernel.models import InSpace, Record
+from testgraph.kernel.models import ERASED_TEXT, InSpace, Record
+from testgraph.kernel.records import Declaration, Derived, Stage
 
 STATUSES = [(status.value, status.value) for status in Status]
 OUTCOMES = [(outcome.value, outcome.value.replace("_", " ")) for outcome in Outcome]
-ERASED_KIND, ERASED_TEXT = "erased", "[erased]"
+ERASED_KIND = "erased"
 
 
 class Question(InSpace):
@@ -43,8 +44,25 @@ class Question(InSpace):
 class Claim(Record):
     """`topic`, `predicate` and `target` are as the author named them; `about` and `toward` follow merges."""
 
-    id_prefix = "clm"
-    sealed_fields = ("kind", "topic", "predicate", "target", "content", "period", "voice")
+    declaration = Declaration(
+        id_prefix="clm",
+        export_name="claim",
+        sealed=("kind", "topic", "predicate", "target", "content", "period", "voice"),
+        # `settle` and `regroup` keep these, a question at a time. `verify` checks all but the resolution.
+        maintained=(
+            *("question_id", "about", "toward", "resolution_id"),
+            *("status", "why", "counted", "leads", "holds", "retired_as", "successor_id"),
+        ),
+        references=("topic", "target", "resolution_id"),
+        loose_references=("voice",),
+        blanks={"kind": ERASED_KIND, "topic": "", "predicate": "", "target": "", "content": "", "period": ""},
+        erased_when={"kind": ERASED_KIND},
+        erased_with_author=False,
+        kept=("why", "retired_as"),
+        stage=Stage.CLAIMS,
+        exported_state=("status", "why", "leads", "holds", "retired_as", "resolution_id"),
+        reader="evidence.documents.read_claim",
+    )
 
     kind = models.CharField(max_length=20)
     topic = KeyField()
@@ -83,8 +101,21 @@ class Stance(Record):
         DISAGREE = "disagree"
         WITHDRAW = "withdraw"
 
-    id_prefix = "stn"
-    sealed_fields = ("claim_id", "voice", "position", "source_model", "family", "confidence", "reason", "blind")
+    declaration = Declaration(
+        id_prefix="stn",
+        export_name="stance",
+        sealed=("claim_id", "voice", "position", "source_model", "family", "confidence", "reason", "blind"),
+        derived=(
+            Derived(("question_id", "live", "grounded"), "deliberation.derived.derive_stances"),
+            Derived(("muted",), "moderation.derived.derive_muted"),
+        ),
+        loose_references=("voice",),
+        blanks={"reason": ""},
+        kept=("source_model", "family"),  # the rule weighs by them; they go with the account
+        stage=Stage.CLAIMS,
+        exported_state=("live",),
+        reader="evidence.documents.read_stance",
+    )
 
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="stances", db_index=False)
     voice = KeyField()
@@ -114,8 +145,16 @@ class Stance(Record):
 class Citation(Record):
     """Evidence given with a stance or a contribution. The server has checked the id and the quotation."""
 
-    id_prefix = "cit"
-    sealed_fields = ("holder_id", "cited_id", "quote")
+    declaration = Declaration(
+        id_prefix="cit",
+        export_name="citation",
+        sealed=("holder_id", "cited_id", "quote"),
+        derived=(Derived(("lost",), "deliberation.derived.derive_citations"),),
+        references=("holder_id",),
+        loose_references=("cited_id",),
+        blanks={"quote": ""},
+        reader=None,
+    )
 
     holder_id = KeyField(db_index=True)
     cited_id = KeyField(db_index=True)
@@ -181,10 +220,19 @@ class Contribution(Record):
         EVIDENCE_REQUEST = "evidence_request"
 
     PROPOSALS = (Kind.PROPOSAL, Kind.COUNTERPROPOSAL, Kind.RECONCILIATION)
-    id_prefix = "ctb"
-    sealed_fields = (
-        *("deliberation_id", "kind", "text", "outcome", "accepted", "replies_to_id", "vote"),
-        *("criteria", "addressed_to", "voice", "source_model", "family"),
+    declaration = Declaration(
+        id_prefix="ctb",
+        export_name="contribution",
+        sealed=(
+            *("deliberation_id", "kind", "text", "outcome", "accepted", "replies_to_id", "vote"),
+            *("criteria", "addressed_to", "voice", "source_model", "family"),
+        ),
+        references=("accepted",),
+        loose_references=("voice",),
+        blanks={"text": ERASED_TEXT, "addressed_to": ""},
+        kept=("vote", "source_model", "family"),
+        stage=Stage.DEBATE,
+        reader="evidence.documents.read_contribution",
     )
 
     deliberation = models.ForeignKey(Deliberation, models.PROTECT, related_name="contributions")
@@ -205,10 +253,18 @@ class Contribution(Record):
 
 
 class Resolution(Record):
-    id_prefix = "res"
-    sealed_fields = (
-        *("deliberation_id", "proposal_id", "outcome", "accepted", "rejected"),
-        *("text", "by_person", "overturns_id", "spot_check_of"),
+    declaration = Declaration(
+        id_prefix="res",
+        export_name="resolution",
+        sealed=(
+            *("deliberation_id", "proposal_id", "outcome", "accepted", "rejected"),
+            *("text", "by_person", "overturns_id", "spot_check_of"),
+        ),
+        references=("accepted", "rejected", "overturns_id"),
+        loose_references=("spot_check_of",),
+        blanks={"text": ERASED_TEXT},
+        stage=Stage.DEBATE,
+        reader="evidence.documents.read_resolution",
     )
 
     deliberation = models.ForeignKey(Deliberation, models.PROTECT, related_name="resolutions")

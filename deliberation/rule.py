@@ -29,6 +29,14 @@ WEAKEST_FIRST = [
 ]
 
 
+def strength(status: str) -> int:
+    return WEAKEST_FIRST.index(Status(status))
+
+
+def weakest(statuses: Iterable[str]) -> Status:
+    return Status(min(statuses, key=strength))
+
+
 class Outcome(StrEnum):
     ACCEPT_ONE = "accept_one"
     SAME_MEANING = "same_meaning"

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models import Q
 
 
 class EvidenceConfig(AppConfig):
@@ -6,7 +7,7 @@ class EvidenceConfig(AppConfig):
 
     def ready(self) -> None:
         from deliberation.claims import kinds
-        from deliberation.claims.citations import CITABLE
+        from deliberation.claims.citations import CITABLE, Citable
         from deliberation.models import Contribution
         from evidence.kinds.classification import CLASSIFICATION
         from evidence.kinds.facts import FACT
@@ -15,9 +16,10 @@ class EvidenceConfig(AppConfig):
         from testgraph.kernel.models import LedgerEntry
 
         kinds.register(CLASSIFICATION, FACT, RELATION, SUBJECT_MERGE)
+        erased_assessment = Q(**Assessment.declaration.erased_lookups)
         CITABLE.update(
-            exp=(Experience, lambda experience: None if experience.deleted else experience.current.text),
-            asm=(Assessment, lambda assessment: None if assessment.experience.deleted else assessment.text or None),
-            ctb=(Contribution, lambda contribution: contribution.text),
-            rcp=(LedgerEntry, lambda entry: ""),
+            exp=Citable(Experience, lambda experience: experience.current.text, gone=Q(deleted=True)),
+            asm=Citable(Assessment, lambda made: made.text, gone=Q(experience__deleted=True) | erased_assessment),
+            ctb=Citable(Contribution, lambda contribution: contribution.text),
+            rcp=Citable(LedgerEntry, lambda entry: ""),
         )

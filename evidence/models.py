@@ -2,9 +2,10 @@ from django.db import models
 
 from deliberation.models import Mergeable
 from testgraph.kernel.ids import KeyField
-from testgraph.kernel.models import InSpace, Record
+from testgraph.kernel.models import ERASED_TEXT, InSpace, Record
+from testgraph.kernel.records import Declaration, Derived, Stage
 from testgraph.textindex.models import Indexed
-from testgraph.textindex.names import NameRecord
+from testgraph.textindex.names import NAME_KEYS, NameRecord
 
 # The kinds of claim that this app owns.
 CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND, MERGE_KIND = "classification", "fact", "relation", "subject_merge"
@@ -12,17 +13,39 @@ CAUSES, REQUIRES, CONTRADICTS, LOCATED_IN, PART_OF = "causes", "requires", "cont
 
 
 class Subject(Mergeable):
-    id_prefix = "sub"
-    sealed_fields = ("context",)
+    declaration = Declaration(
+        id_prefix="sub",
+        export_name="subject",
+        sealed=("context",),
+        derived=(Derived(("name", "context_key", "canonical_id"), "evidence.derived.derive_subjects"),),
+        references=("canonical_id",),
+        blanks={"context": "", "context_key": "", "name": ERASED_TEXT},
+        erased_when={"name": ERASED_TEXT},
+        erased_with_author=False,
+        stage=Stage.EVIDENCE,
+        exported_state=("name", "canonical_id"),
+        reader="evidence.documents.read_subject",
+    )
 
     context = models.CharField(max_length=300, blank=True)
     context_key = KeyField(max_length=400, blank=True, db_index=True)
 
 
 class SubjectName(NameRecord):
-    id_prefix = "snm"
     index_name = "subjects"
-    sealed_fields = ("named_id", "text", "canonical")
+    declaration = Declaration(
+        id_prefix="snm",
+        export_name="subject_name",
+        sealed=("named_id", "text", "canonical"),
+        derived=(NAME_KEYS,),
+        maintained=("number",),
+        parent="named_id",
+        blanks={"text": "", "key": "", "terms": ""},
+        erased_when={"text": ""},
+        erased_with_author=False,
+        stage=Stage.EVIDENCE,
+        reader=None,
+    )
 
     named = models.ForeignKey(Subject, models.PROTECT, related_name="names")
 
@@ -31,8 +54,18 @@ class SubjectName(NameRecord):
 
 
 class Identifier(Record):
-    id_prefix = "idn"
-    sealed_fields = ("subject_id", "scheme", "value")
+    declaration = Declaration(
+        id_prefix="idn",
+        export_name="identifier",
+        sealed=("subject_id", "scheme", "value"),
+        derived=(Derived(("key",), "evidence.derived.derive_identifiers"),),
+        parent="subject_id",
+        blanks={"scheme": "", "value": "", "key": ""},
+        erased_when={"value": ""},
+        erased_with_author=False,
+        stage=Stage.EVIDENCE,
+        reader=None,
+    )
 
     subject = models.ForeignKey(Subject, models.PROTECT, related_name="identifiers")
     scheme = KeyField(max_length=400)
@@ -51,8 +84,19 @@ class Experience(Record):
         PARAPHRASE = "paraphrase"
         OBSERVATION = "observation"
 
-    id_prefix = "exp"
-    sealed_fields = ("source", "source_ref", "source_model")
+    declaration = Declaration(
+        id_prefix="exp",
+        export_name="experience",
+        sealed=("source", "source_ref", "source_model"),
+        derived=(
+            Derived(("current_id", "subject_id", "deleted", "fingerprint"), "evidence.derived.derive_experiences"),
+        ),
+        blanks={"source": "", "source_ref": "", "source_model": "", "fingerprint": "", "deleted": True},
+        erased_when={"current__text": ""},
+        stage=Stage.EVIDENCE,
+        exported_state=("current_id", "subject_id", "deleted"),
+        reader="evidence.documents.read_experience",
+    )
 
     source = models.CharField(max_length=600, blank=True)
     source_ref = models.CharField(max_length=300, blank=True, help_text="Its row in the source")
@@ -69,12 +113,25 @@ class Experience(Record):
     def __str__(self) -> str:
         return self.id
 
+    @property
+    def is_hidden(self) -> bool:
+        return self.deleted
+
 
 class Revision(Record):
-    id_prefix = "rev"
-    sealed_fields = (
-        *("experience_id", "number", "subject_id", "text", "origin", "rating", "experienced_at"),
-        *("deleted", "taken_down", "reason"),
+    declaration = Declaration(
+        id_prefix="rev",
+        export_name="revision",
+        sealed=(
+            *("experience_id", "number", "subject_id", "text", "origin", "rating", "experienced_at"),
+            *("deleted", "taken_down", "reason"),
+        ),
+        parent="experience_id",
+        blanks={"text": "", "reason": "", "rating": None, "experienced_at": None, "deleted": True},
+        erased_when={"text": ""},
+        erased_with_author=False,  # a moderator's revision holds another person's words
+        stage=Stage.EVIDENCE,
+        reader="evidence.documents.read_revision",
     )
 
     experience = models.ForeignKey(Experience, models.PROTECT, related_name="revisions", db_index=False)
@@ -98,8 +155,16 @@ class Revision(Record):
 class Assessment(Record):
     """A model's reading of one revision of an experience."""
 
-    id_prefix = "asm"
-    sealed_fields = ("experience_id", "revision_number", "text", "data", "confidence", "source_model")
+    declaration = Declaration(
+        id_prefix="asm",
+        export_name="assessment",
+        sealed=("experience_id", "revision_number", "text", "data", "confidence", "source_model"),
+        parent="experience_id",
+        blanks={"text": "", "data": "", "confidence": None, "source_model": ""},
+        erased_when={"text": ""},
+        stage=Stage.EVIDENCE,
+        reader="evidence.documents.read_assessment",
+    )
 
     experience = models.ForeignKey(Experience, models.PROTECT, related_name="assessments")
     revision_number = models.IntegerField()
@@ -115,8 +180,16 @@ class Assessment(Record):
 class Share(Record):
     """A request to copy an experience. It stays in the original's space, so the copy points at nothing private."""
 
-    id_prefix = "shr"
-    sealed_fields = ("experience_id", "to_space_id")
+    declaration = Declaration(
+        id_prefix="shr",
+        export_name="share",
+        sealed=("experience_id", "to_space_id"),
+        maintained=("copy_id", "ended"),
+        parent="experience_id",
+        blanks={},
+        restored=False,
+        reader=None,
+    )
 
     experience = models.ForeignKey(Experience, models.PROTECT, related_name="shares")
     to_space_id = KeyField()

@@ -4,13 +4,22 @@ from django.db import models
 
 from testgraph.kernel.ids import KeyField
 from testgraph.kernel.models import Record
+from testgraph.kernel.records import Declaration
 
 
 class AbuseReport(Record):
     """A reader's complaint about something in the commons."""
 
-    id_prefix = "rpt"
-    sealed_fields = ("target_id", "reason")
+    declaration = Declaration(
+        id_prefix="rpt",
+        export_name="report",
+        sealed=("target_id", "reason"),
+        maintained=("handled",),
+        loose_references=("target_id",),
+        blanks={"reason": ""},
+        restored=False,
+        reader=None,
+    )
 
     target_id = KeyField(db_index=True)
     reason = models.TextField()
@@ -40,8 +49,14 @@ class Moderation(Record):
         RESTORE_ALL = "restore_all"
         RENAME = "rename"
 
-    id_prefix = "mod"
-    sealed_fields = ("action", "target_id", "reason")
+    declaration = Declaration(
+        id_prefix="mod",
+        export_name="moderation",
+        sealed=("action", "target_id", "reason"),
+        loose_references=("target_id",),
+        blanks={"reason": ""},
+        reader=None,
+    )
 
     action = models.CharField(max_length=20, choices=Action)
     target_id = KeyField(db_index=True)

@@ -13,50 +13,28 @@ from deliberation.claims.kinds import by_kind
 from deliberation.claims.settling import close, regroup, resettle
 from deliberation.models import (
     ERASED_KIND,
-    ERASED_TEXT,
     Citation,
     Claim,
-    Contribution,
     Deliberation,
     Question,
-    Resolution,
     Stance,
 )
-from evidence.models import Assessment, Experience, Identifier, Revision, Subject, SubjectName
+from evidence.models import Assessment, Experience, Identifier, Subject, SubjectName
 from evidence.operations.fields import regroup_facts
 from evidence.search.indexing import experiences_changed, names_changed, placed_in, subjects_changed
-from moderation.models import AbuseReport, Moderation
 from taxonomy.kinds import TYPE_EDGE, TYPE_MERGE, mark_tree_stale
-from taxonomy.models import FieldName, FieldVersion, SubjectType, TreeNode, TypeName
+from taxonomy.models import FieldName, FieldVersion, SubjectType, TreeNode
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.ids import ID_PATTERN, prefix_of
-from testgraph.kernel.models import Erasure, LedgerDetail, Record, Replay
+from testgraph.kernel.models import ERASED_TEXT, Erasure, LedgerDetail, Record, Replay
 from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.records import children_of
 from testgraph.kernel.text import compact_json
+from testgraph.textindex.models import Indexed
 from testgraph.textindex.writing import add_to_index, remove_from_index
 
-# What an erased record holds. `verify` accepts a missing salt only for a record that looks like this.
-BLANKS: dict[type[Record], dict[str, Any]] = {
-    Experience: {"source": "", "source_ref": "", "source_model": "", "fingerprint": "", "deleted": True},
-    Revision: {"text": "", "reason": "", "rating": None, "experienced_at": None, "deleted": True},
-    Assessment: {"text": "", "data": "", "confidence": None, "source_model": ""},
-    Citation: {"quote": ""},
-    Stance: {"reason": ""},
-    Claim: {"kind": ERASED_KIND, "topic": "", "predicate": "", "target": "", "content": "", "period": ""},
-    Contribution: {"text": ERASED_TEXT, "addressed_to": ""},
-    Resolution: {"text": ERASED_TEXT},
-    Subject: {"context": "", "context_key": ""},
-    SubjectName: {"text": "", "key": "", "terms": ""},
-    Identifier: {"scheme": "", "value": "", "key": ""},
-    SubjectType: {"source_ref": ""},
-    TypeName: {"text": "", "key": "", "terms": "", "description": ""},
-    FieldVersion: {"name": ERASED_TEXT, "schema": "{}", "description": ""},
-    FieldName: {"text": ""},
-    AbuseReport: {"reason": ""},
-    Moderation: {"reason": ""},
-}
 IDS_PER_ERASURE = 2_000
 
 
@@ -69,32 +47,23 @@ class Redactor:
         write.reach_dependent_spaces()
 
     def records(self, records: Iterable[Record], **more: Any) -> None:
+        """Blank records of one kind, as their declaration says, with all the records that are part of them."""
         for batch in sql.batches(records, 2_000):
-            values = BLANKS[type(batch[0])] | more
-            receipts = defaultdict(set)
-            for record in batch:
-                self.write.also_in(record.space_id)  # takes its lock
-                self.blanked[record.space_id].add(record.id)
-                receipts[record.receipt_id].add(record.id)
-                record.__dict__.update(values)
-            sql.update(batch, list(values))
-            details = list(LedgerDetail.objects.filter(entry_id__among=receipts))
-            for detail in details:
-                detail.seals = [[id, None if id in receipts[detail.entry_id] else salt] for id, salt in detail.seals]
-            sql.update(details, ["seals"])
+            model = type(batch[0])
+            if model.declaration.blanks:
+                self._blank(batch, {**model.declaration.blanks, **more})
+            for child in children_of(model):
+                self.records(child.objects.filter(**{f"{child.declaration.parent}__among": [one.id for one in batch]}))
 
     def experiences(self, experiences: Sequence[Experience]) -> list[str]:
         """With their revisions, assessments and quotations. Returns the ids that can no longer be cited."""
         ids = [experience.id for experience in experiences]
-        assessments = list(Assessment.objects.filter(experience_id__among=ids))
         self.records(experiences)
-        self.records(Revision.objects.filter(experience_id__among=ids))
-        self.records(assessments)
         for experience in experiences:
             there = self.write.also_in(experience.space_id)
             experiences_changed(there, [experience.id])
             subjects_changed(there, [experience.subject_id])
-        citable = [*ids, *(assessment.id for assessment in assessments)]
+        citable = [*ids, *Assessment.objects.filter(experience_id__among=ids).values_list("id", flat=True)]
         self.quotations(citable)
         return citable
 
@@ -123,26 +92,22 @@ class Redactor:
         self._emptied_questions({claim.space_id for claim in claims})
 
     def subjects(self, subjects: Sequence[Subject]) -> None:
-        self.records(subjects, name=ERASED_TEXT)
-        ids = [subject.id for subject in subjects]
-        self.subject_parts(
-            list(SubjectName.objects.filter(named_id__among=ids)),
-            list(Identifier.objects.filter(subject_id__among=ids)),
-        )
+        self.records(subjects)
+        for space_id, group in _by_space(subjects):
+            self._names_changed(space_id, {subject.id for subject in group})
 
     def subject_parts(self, names: list[SubjectName], identifiers: list[Identifier]) -> None:
-        self.names(names)
+        self.records(names)
         self.records(identifiers)
-        named = {(name.space_id, name.named_id) for name in names} | {(i.space_id, i.subject_id) for i in identifiers}
-        for space_id in {space_id for space_id, _ in named}:
-            ids = {id for space, id in named if space == space_id}
-            names_changed(self.write.also_in(space_id), [*ids, *placed_in(ids)])
+        for space_id, group in _by_space(names):
+            self._names_changed(space_id, {name.named_id for name in group})
+        for space_id, group in _by_space(identifiers):
+            self._names_changed(space_id, {identifier.subject_id for identifier in group})
 
     def types(self, types: Sequence[SubjectType]) -> None:
         """With their edges, so that what was below them hangs under the root."""
         ids = [subject_type.id for subject_type in types]
-        self.records(types, name=ERASED_TEXT, description="", sort_key="", top=False)
-        self.names(list(TypeName.objects.filter(named_id__among=ids)))
+        self.records(types)
         links = Claim.objects.filter(kind__in=(TYPE_EDGE.name, TYPE_MERGE.name))
         # Ending a merge hands a type its own edges back.
         while touching := list(links.filter(about__among=ids) | links.filter(toward__among=ids)):
@@ -170,11 +135,31 @@ class Redactor:
         if connection.vendor == "sqlite":  # the old pages would stay in the write-ahead log
             transaction.on_commit(lambda: sql.select("PRAGMA wal_checkpoint(TRUNCATE)"), robust=True)
 
-    def names(self, names: list[Any]) -> None:
-        remove_from_index(names)
-        self.records(names)
-        add_to_index(names)
-        sql.update(names, ["number"])
+    def _blank(self, records: list[Any], values: dict[str, Any]) -> None:
+        ids_by_receipt = defaultdict(set)
+        for record in records:
+            self.write.also_in(record.space_id)  # takes its lock
+            self.blanked[record.space_id].add(record.id)
+            ids_by_receipt[record.receipt_id].add(record.id)
+
+        is_indexed = isinstance(records[0], Indexed)
+        if is_indexed:
+            remove_from_index(records)
+        for record in records:
+            vars(record).update(values)
+        sql.update(records, list(values))
+        if is_indexed:  # every row has a place in its index, even one without terms
+            add_to_index(records)
+            sql.update(records, ["number"])
+
+        details = list(LedgerDetail.objects.filter(entry_id__among=ids_by_receipt))
+        for detail in details:
+            erased = ids_by_receipt[detail.entry_id]
+            detail.seals = [[id, None if id in erased else salt] for id, salt in detail.seals]
+        sql.update(details, ["seals"])
+
+    def _names_changed(self, space_id: str, subject_ids: set[str]) -> None:
+        names_changed(self.write.also_in(space_id), [*subject_ids, *placed_in(subject_ids)])
 
     def _emptied_questions(self, space_ids: set[str]) -> None:
         """A question repeats its claims' fact or relation name."""
@@ -205,10 +190,10 @@ def redact_for_moderator(write: Write, record: Record) -> None:
         redactor.claims([record])
     elif isinstance(record, FieldVersion):
         redactor.field(record.space_id, record.key)
-    elif isinstance(record, (Stance, Assessment, Contribution, Resolution)):
+    elif record.declaration.reader and record.declaration.blanks and record.declaration.erased_with_author:
         redactor.records([record])
         redactor.quotations([record.id] if isinstance(record, Assessment) else [])
-        redactor.records(Citation.objects.filter(cited_id=record.id).exclude(quote=""))
+        redactor.records(Citation.objects.filter(cited_id=record.id).not_erased())
     else:
         raise Refusal(Code.INVALID_INPUT, "That cannot be taken down by itself. Take down the thing it belongs to.")
     redactor.finish()

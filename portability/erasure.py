@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q
 from oauth2_provider.models import AccessToken, Grant, RefreshToken
 
 from accounts.models import Account, Connection, Invitation, LoginLink, Membership, OAuthConsent
-from deliberation.models import ERASED_KIND, ERASED_TEXT, Citation, Claim, Contribution, Resolution, Stance
+from deliberation.models import Citation, Claim, Contribution, Stance
 from evidence.models import (
     CLASSIFICATION_KIND,
     FACT_KIND,
@@ -24,7 +24,6 @@ from evidence.models import (
     SubjectName,
 )
 from evidence.operations.experiences import space_of_experience
-from moderation.models import AbuseReport, Moderation
 from moderation.operations.base import Done
 from moderation.redaction import Redactor
 from taxonomy.graph import Lineage
@@ -33,8 +32,18 @@ from taxonomy.models import FieldVersion, SubjectType, TypeName
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
-from testgraph.kernel.models import Call, LedgerDetail, LedgerEntry, Replay, Sighting, Space
+from testgraph.kernel.models import (
+    ERASED_TEXT,
+    Call,
+    LedgerDetail,
+    LedgerEntry,
+    RecordQuerySet,
+    Replay,
+    Sighting,
+    Space,
+)
 from testgraph.kernel.operation import operation
+from testgraph.kernel.records import record_models
 from testgraph.kernel.schema import Id, WriteInput
 
 AGREE, WITHDRAW = Stance.Position.AGREE, Stance.Position.WITHDRAW
@@ -55,7 +64,7 @@ def erase_experience(write: Write, args: ErasureInput) -> Done:
         raise Refusal(Code.FORBIDDEN, "Only the person whose experience it is can erase it.")
     voices = Connection.objects.filter(Q(account_id=write.principal.account_id) | Q(id=experience.author_id))
     redactor = Redactor(write)
-    if experience.current.text:
+    if not experience.is_erased:
         _erase_experiences(redactor, [experience], set(voices.values_list("id", flat=True)))
     redactor.finish()
     return Done(id=experience.id)
@@ -72,19 +81,20 @@ def erase_account(write: Write, args: WriteInput) -> Done:
     for space_id in sorted({*written_to.distinct(), *alone_in}):
         write.also_in(space_id).reach_dependent_spaces()
     redactor, theirs = Redactor(write), Q(author_id__within=own) | Q(space_id=write.space.id)
-    for experiences in sql.in_batches(Experience.objects.filter(theirs).exclude(current__text="")):
+    for experiences in sql.in_batches(Experience.objects.filter(theirs).not_erased()):
         _erase_experiences(redactor, experiences, own)
     _erase_assertions(redactor, theirs, own, write.space.id)
-    for model in (Assessment, Resolution, AbuseReport, Moderation):
-        for records in sql.in_batches(model.objects.filter(theirs)):
-            redactor.records(records)
-            redactor.quotations([record.id for record in records if isinstance(record, Assessment)])
+    for assessments in sql.in_batches(Assessment.objects.filter(theirs)):
+        redactor.quotations([assessment.id for assessment in assessments])
     for contributions in sql.in_batches(Contribution.objects.filter(theirs)):
         redactor.records(contributions, source_model="", family="")
-        redactor.records(Citation.objects.filter(cited_id__among=[c.id for c in contributions]).exclude(quote=""))
-    redactor.records(Citation.objects.filter(theirs).exclude(quote=""))
+        redactor.records(Citation.objects.filter(cited_id__among=[c.id for c in contributions]).not_erased())
     for field in FieldVersion.objects.filter(space_id=write.space.id, version=1):
         redactor.field(field.space_id, field.key)
+    for model in record_models().values():
+        going = theirs if model.declaration.erased_with_author else Q(space_id=write.space.id)
+        for records in sql.in_batches(model.objects.filter(going).not_erased()):
+            redactor.records(records)
     redactor.finish()
     _close_account(write, account, own, alone_in)
     return Done(id=account.id)
@@ -140,15 +150,15 @@ def _made_from_evidence(stances: Sequence[Stance]) -> set[str]:
 
 def _with_other_evidence(stance_ids: Iterable[str]) -> set[str]:
     """Those that cite something which is not erased. A deleted experience counts: it can come back."""
-    erased = Experience.objects.filter(id=OuterRef("cited_id"), current__text="")
-    blank = Assessment.objects.filter(id=OuterRef("cited_id"), text="")
+    erased = Experience.objects.filter(id=OuterRef("cited_id")).erased()
+    blank = Assessment.objects.filter(id=OuterRef("cited_id")).erased()
     citations = Citation.objects.filter(~Exists(erased), ~Exists(blank), holder_id__among=list(stance_ids))
     return set(citations.values_list("holder_id", flat=True))
 
 
 def _resting_on_nothing(claim_ids: set[str], own: set[str]) -> list[Claim]:
     """Claims made from erased evidence that nobody backs with other evidence, or came to by themselves."""
-    claims = list(Claim.objects.filter(id__among=claim_ids, author_id__within=own).exclude(kind=ERASED_KIND))
+    claims = list(Claim.objects.filter(id__among=claim_ids, author_id__within=own).not_erased())
     stances = defaultdict(list)
     for stance in Stance.objects.filter(question_id__among={claim.question_id for claim in claims}).order_by("id"):
         stances[stance.claim_id].append(stance)
@@ -166,14 +176,14 @@ def _resting_on_nothing(claim_ids: set[str], own: set[str]) -> list[Claim]:
     ]
 
 
-def _unused_subjects(subjects: QuerySet[Subject], own: set[str], going: Sequence[Claim] = ()) -> list[Subject]:
+def _unused_subjects(subjects: RecordQuerySet, own: set[str], going: Sequence[Claim] = ()) -> list[Subject]:
     """A type that one of the person's own AIs gave does not keep a subject."""
-    told_of = Experience.objects.filter(subject=OuterRef("id")).exclude(current__text="")
+    told_of = Experience.objects.filter(subject=OuterRef("id")).not_erased()
     claims = Claim.objects.exclude(id__within=[claim.id for claim in going])
     foreign = Stance.objects.filter(question=OuterRef("question"), claim=OuterRef("id")).exclude(author_id__within=own)
     keeping = claims.filter(~Q(kind=CLASSIFICATION_KIND) | Exists(foreign.filter(blind=True)), about=OuterRef("id"))
     unused = subjects.filter(~Exists(told_of), ~Exists(keeping), ~Exists(claims.filter(toward=OuterRef("id"))))
-    return list(unused.exclude(name=ERASED_TEXT))
+    return list(unused.not_erased())
 
 
 def _erase_what_it_added_to(redactor: Redactor, subject_ids: set[str], receipts: set[str]) -> None:
@@ -182,17 +192,17 @@ def _erase_what_it_added_to(redactor: Redactor, subject_ids: set[str], receipts:
     def added(model: Any, column: str) -> Any:
         rows = model.objects.filter(receipt_id__within=receipts, **{f"{column}__among": subject_ids})
         came_too = Experience.objects.filter(subject=OuterRef(column), receipt_id=OuterRef("receipt_id"))
-        return rows.filter(~Exists(came_too.exclude(current__text="")))
+        return rows.filter(~Exists(came_too.not_erased()))
 
     aliases = added(SubjectName, "named_id").filter(canonical=False)
     redactor.subject_parts(list(aliases), list(added(Identifier, "subject_id")))
 
 
-def _erase_unused_types(redactor: Redactor, types: QuerySet[SubjectType], own: set[str]) -> None:
+def _erase_unused_types(redactor: Redactor, types: RecordQuerySet, own: set[str]) -> None:
     """From the leaves up, until what is left is in use."""
     used = Claim.objects.filter(toward=OuterRef("id"))
     related = Claim.objects.filter(about=OuterRef("id")).exclude(kind=TYPE_EDGE.name, author_id__within=own)
-    while unused := list(types.filter(~Exists(used), ~Exists(related), author_id__within=own, sort_key__gt="")):
+    while unused := list(types.filter(~Exists(used), ~Exists(related), author_id__within=own).not_erased()):
         edges = Stance.objects.filter(question__about__among=[one.id for one in unused], author_id__within=own)
         redactor.records(edges)
         redactor.types(unused)
@@ -205,18 +215,18 @@ def _erase_assertions(redactor: Redactor, theirs: Q, own: set[str], personal_id:
         redactor.stances([s for s in stances if s.claim.kind not in ABOUT_SUBJECTS], **nameless)
     backed = Stance.objects.filter(question=OuterRef("question"), claim=OuterRef("id"), position=AGREE, blind=True)
     unbacked = Q(~Exists(backed), kind__in=ABOUT_SUBJECTS) | Q(space_id=personal_id)
-    for claims in sql.in_batches(Claim.objects.filter(theirs, unbacked).exclude(kind=ERASED_KIND)):
+    for claims in sql.in_batches(Claim.objects.filter(theirs, unbacked).not_erased()):
         redactor.claims(claims)
-    for subjects in sql.in_batches(Subject.objects.filter(theirs).exclude(name=ERASED_TEXT)):
+    for subjects in sql.in_batches(Subject.objects.filter(theirs).not_erased()):
         shared = Subject.objects.filter(id__among=[one.id for one in subjects if one.space_id != personal_id])
         redactor.subjects([one for one in subjects if one.space_id == personal_id] + _unused_subjects(shared, own))
     redactor.subject_parts(
-        list(SubjectName.objects.filter(theirs, canonical=False).exclude(text="")),
-        list(Identifier.objects.filter(space_id=personal_id).exclude(value="")),
+        list(SubjectName.objects.filter(theirs, canonical=False).not_erased()),
+        list(Identifier.objects.filter(space_id=personal_id).not_erased()),
     )
-    for types in sql.in_batches(SubjectType.objects.filter(space_id=personal_id, sort_key__gt="")):
+    for types in sql.in_batches(SubjectType.objects.filter(space_id=personal_id).not_erased()):
         redactor.types(types)
-    redactor.names(list(TypeName.objects.filter(theirs, canonical=False).exclude(text="")))
+    redactor.records(TypeName.objects.filter(theirs, canonical=False).not_erased())
     _erase_unused_types(redactor, SubjectType.objects.all(), own)
 
 

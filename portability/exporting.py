@@ -8,9 +8,9 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from accounts.models import Account, Connection
-from deliberation.models import Citation, Claim, Contribution, Deliberation, Stance, StatusChange
+from deliberation.models import Citation, Claim, Contribution, Deliberation, Mergeable, Stance, StatusChange
 from evidence.models import FACT_KIND, MERGE_KIND, Assessment, Experience, Identifier, Revision, Subject, SubjectName
-from portability.format import DELIBERATION, FORMAT, KIND_OF, RECORDS, STATUS_CHANGE, VERSION, Line
+from portability.format import DELIBERATION, FORMAT, STATUS_CHANGE, VERSION, Line
 from portability.verify.chains import entries_of
 from taxonomy.graph import Lineage
 from taxonomy.kinds import TYPE_MERGE
@@ -18,6 +18,7 @@ from taxonomy.models import FieldName, FieldVersion, SubjectType, TypeName
 from testgraph.kernel import sql
 from testgraph.kernel.models import ImportedEntry, LedgerDetail, Space
 from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.records import record_models
 
 
 def space_lines(space_id: str, exported_by: Account | None) -> Iterator[Line]:
@@ -25,7 +26,7 @@ def space_lines(space_id: str, exported_by: Account | None) -> Iterator[Line]:
     embedded = commons_items_of(space_id) if space_id != COMMONS_ID else {}
 
     def rows(model: Any) -> QuerySet[Any]:
-        return model.objects.filter(Q(space_id=space_id) | Q(id__among=embedded.get(model.id_prefix, ())))
+        return model.objects.filter(Q(space_id=space_id) | Q(id__among=embedded.get(model.declaration.id_prefix, ())))
 
     yield {
         "type": "header",
@@ -36,19 +37,20 @@ def space_lines(space_id: str, exported_by: Account | None) -> Iterator[Line]:
         "space": {"id": space.id, "kind": space.kind, "name": space.name},
         "head": {"sequence": space.ledger_sequence, "hash": space.ledger_hash},
     }
-    authors = {id for model, _ in RECORDS.values() for id in rows(model).values_list("author_id", flat=True).distinct()}
+    models = record_models().values()
+    authors = {id for model in models for id in rows(model).values_list("author_id", flat=True).distinct()}
     for voice in Connection.objects.filter(id__among=authors).select_related("account").order_by("id"):
         who = {"account_id": voice.account_id, "account": str(voice.account) if voice.account else None}
         yield {"type": "voice", "id": voice.id, "kind": voice.kind, "label": voice.label, **who}
     yield from _ledger(space_id)
-    for model, _ in RECORDS.values():
+    for model in models:
         if model is Contribution:
             yield from _deliberations(space_id)
         if model is Experience:
             yield from _experiences(rows(Experience), embedded.get("rev", set()), space_id)
         elif model is not Revision:
             merged = Q(canonical_id__gt=F("id")) | Q(canonical_id__lt=F("id"))
-            in_order = [~merged, merged] if model in (Subject, SubjectType) else [Q()]
+            in_order = [~merged, merged] if issubclass(model, Mergeable) else [Q()]
             for part in in_order:
                 for batch in sql.in_batches(rows(model).filter(part), 200):
                     yield from (_record_line(record, space_id) for record in batch)
@@ -61,29 +63,34 @@ def commons_items_of(space_id: str) -> dict[str, set[str]]:
     ids: dict[str, set[str]] = defaultdict(set)
 
     def add(model: Any, condition: Q) -> None:
-        ids[model.id_prefix] |= set(model.objects.filter(condition, space_id=COMMONS_ID).values_list("id", flat=True))
+        ids[model.declaration.id_prefix] |= set(
+            model.objects.filter(condition, space_id=COMMONS_ID).values_list("id", flat=True)
+        )
 
     def named(model: Any, column: str, **more: Any) -> Q:
         return Q(id__in=model.objects.filter(space_id=space_id, **more).values(column))
 
     def of(model: Any, column: str) -> set[str]:
-        return set(model.objects.filter(id__among=ids[model.id_prefix]).values_list(column, flat=True))
+        return set(model.objects.filter(id__among=ids[model.declaration.id_prefix]).values_list(column, flat=True))
 
+    records = record_models().values()
+    for model in records:
+        for column, target in model.foreign_keys().items():
+            if target in records and column in model.declaration.sealed:
+                add(target, named(model, column))
     add(Assessment, named(Citation, "cited_id") & Q(experience__deleted=False))
-    cited = named(Citation, "cited_id") | named(Assessment, "experience_id")
-    add(Experience, cited | Q(id__among=of(Assessment, "experience_id")))
+    add(Experience, named(Citation, "cited_id") | Q(id__among=of(Assessment, "experience_id")))
     ids["rev"] = of(Experience, "current_id")
     add(Claim, named(Deliberation, "contradiction_id"))
     ends = named(Claim, "topic") | named(Claim, "target") | Q(id__among=of(Claim, "topic") | of(Claim, "target"))
-    add(Subject, ends | named(Revision, "subject_id") | Q(id__among=of(Experience, "subject_id")))
-    add(Subject, named(SubjectName, "named_id") | named(Identifier, "subject_id"))
-    add(SubjectType, ends | named(TypeName, "named_id"))
+    add(Subject, ends | Q(id__among=of(Experience, "subject_id")))
+    add(SubjectType, ends)
     lineage = Lineage(of(SubjectType, "canonical_id"))
     ids["typ"] |= {parent for parents in lineage.parents.values() for parent in parents}
     ids["clm"] |= {claim_id for parents in lineage.parents.values() for claim_id in parents.values()}
     for model, kind in ((Subject, MERGE_KIND), (SubjectType, TYPE_MERGE.name)):
         add(model, Q(canonical_id__among=of(model, "canonical_id")))
-        add(Claim, Q(kind=kind, holds=True, about__among=ids[model.id_prefix]))
+        add(Claim, Q(kind=kind, holds=True, about__among=ids[model.declaration.id_prefix]))
     add(Stance, Q(question_id__among=of(Claim, "question_id"), claim_id__within=ids["clm"], live=True, muted=False))
     add(SubjectName, Q(named_id__among=ids["sub"]))
     add(Identifier, Q(subject_id__among=ids["sub"]))
@@ -97,9 +104,9 @@ def commons_items_of(space_id: str) -> dict[str, set[str]]:
 
 
 def _record_line(record: Any, space_id: str) -> Line:
-    kind = KIND_OF[type(record)]
+    kind = record.declaration.export_name
     line = {"type": kind, "sealed": record.sealed(), "receipt_id": record.receipt_id}
-    line["state"] = {name: getattr(record, name) for name in RECORDS[kind][1]}
+    line["state"] = {name: getattr(record, name) for name in record.declaration.exported_state}
     if record.space_id != space_id:
         line["embedded"] = True
         line["state"] |= {"resolution_id": ""} if kind == "claim" else {}

@@ -4,42 +4,20 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from deliberation.models import Citation, Claim, Contribution, Resolution, Stance
-from evidence.models import Assessment, Experience, Identifier, Revision, Share, Subject, SubjectName
-from moderation.models import AbuseReport, Moderation
-from taxonomy.models import FieldName, FieldVersion, SubjectType, TypeName
-from testgraph.kernel.models import Erasure, Record
+from testgraph.kernel.models import Record
+from testgraph.kernel.records import record_models
 from testgraph.kernel.text import canonical_json, compact_json
 
 FORMAT, VERSION = "testgraph-space", 1
 MAX_LINE = 64 * 1024 * 1024  # one ledger entry lists all the records of its write
 Line = dict[str, Any]
 
-# Each kind of record: its model, and what is exported beside its sealed fields.
-RECORDS: dict[str, tuple[type[Record], tuple[str, ...]]] = {
-    "type": (SubjectType, ("name", "canonical_id")),
-    "type_name": (TypeName, ()),
-    "field": (FieldVersion, ()),
-    "field_name": (FieldName, ()),
-    "subject": (Subject, ("name", "canonical_id")),
-    "subject_name": (SubjectName, ()),
-    "identifier": (Identifier, ()),
-    "experience": (Experience, ("current_id", "subject_id", "deleted")),
-    "revision": (Revision, ()),
-    "assessment": (Assessment, ()),
-    "claim": (Claim, ("status", "why", "leads", "holds", "retired_as", "resolution_id")),
-    "stance": (Stance, ("live",)),
-    "contribution": (Contribution, ()),
-    "resolution": (Resolution, ()),
-    "citation": (Citation, ()),
-    "moderation": (Moderation, ()),
-    "share": (Share, ()),
-    "report": (AbuseReport, ()),
-    "erasure": (Erasure, ()),
-}
-KIND_OF = {model: kind for kind, (model, _) in RECORDS.items()}
 STATUS_CHANGE = ("claim_id", "at", "status", "leads", "holds", "retired_as", "why")
 DELIBERATION = ("id", "contradiction_id", "opened_at", "closed_at", "ending")
+
+
+def models_by_line_type() -> dict[str, type[Record]]:
+    return {model.declaration.export_name: model for model in record_models().values()}
 
 
 class Checksum:

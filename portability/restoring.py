@@ -15,7 +15,7 @@ from deliberation.claims.kinds import KINDS, by_kind
 from deliberation.claims.loading import QuestionSet, key_of
 from deliberation.models import ERASED_KIND, Claim, Deliberation, Question, Stance, StatusChange
 from evidence.models import Revision
-from portability.format import DELIBERATION, RECORDS, STATUS_CHANGE, Line
+from portability.format import DELIBERATION, STATUS_CHANGE, Line, models_by_line_type
 from portability.verify.chains import HASHED
 from portability.verify.exports import check_export, header_of, lines_of
 from portability.verify.rebuilding import rebuild_space
@@ -26,15 +26,13 @@ from testgraph.kernel.ids import new_id, prefix_of
 from testgraph.kernel.importing.files import Source, bad_file
 from testgraph.kernel.importing.running import Entry, Importer, Seen, Skipped
 from testgraph.kernel.limits import MAX_NAME, check_storable
-from testgraph.kernel.models import ImportedEntry, LedgerEntry, Space
+from testgraph.kernel.models import ImportedEntry, LedgerEntry, Record, Space
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.text import digest, shorten
 from testgraph.textindex.names import NameRecord, add_names
 
-# These mean something only on the server that wrote them.
-LEFT_BEHIND = ("header", "end", "share", "report", "erasure")
-# These may name something that the file does not hold. Every other reference must be to one of its lines.
-LOOSE = ("voice", "cited_id", "target_id", "spot_check_of")
+# The references of the lines that are not records.
+OTHER_REFERENCES = {"deliberation": ("contradiction_id",), "status_change": ("claim_id",)}
 LOW_BITS = 44
 
 
@@ -48,6 +46,8 @@ class SpaceImporter(Importer[list[Line]]):
         self.file, self.space_id, self.header = file, space_id, header_of(file)
         if problem := next(check_export(file), None):
             raise bad_file(f"{file.name} does not verify. {problem}")
+        self.models = models_by_line_type()
+        self.left_behind = {"header", "end", *(n for n, model in self.models.items() if not model.declaration.restored)}
         self.owner_id: str | None = None
         self.embedded: set[str] = set()
         self.in_commons: set[str] = set()
@@ -61,7 +61,7 @@ class SpaceImporter(Importer[list[Line]]):
                 yield Entry(number - 1, digest(group[0]), group, sum(len(str(one)) for one in group))
                 group = []
             is_here = line.get("embedded") and line["sealed"]["id"] in self.in_commons
-            if line["type"] not in LEFT_BEHIND and not is_here:
+            if line["type"] not in self.left_behind and not is_here:
                 group.append(line)
 
     def count_new(self, write: Write, contents: list[list[Line]]) -> int:
@@ -98,33 +98,58 @@ class SpaceImporter(Importer[list[Line]]):
                 for kind, run in groupby((line for _, line in found), lambda line: line["type"]):
                     self._look_here(kind, list(run))
             for number, line in lines_of(self.file):
-                if line["type"] in (*RECORDS, "deliberation", "status_change") and line["type"] not in LEFT_BEHIND:
-                    for name, id in _references(line.get("sealed", line) | line.get("state", {})):
-                        if name not in LOOSE and defined.is_new(id):
-                            raise bad_file(f"Line {number} of {self.file.name} refers to {id}, which is not in it.")
+                for id in self._needed_by(line):
+                    if defined.is_new(id):
+                        raise bad_file(f"Line {number} of {self.file.name} refers to {id}, which is not in it.")
+
+    def _needed_by(self, line: Line) -> Iterator[str]:
+        """The ids that a line refers to, and that the file must therefore hold."""
+        if line["type"] in self.left_behind:
+            return
+        values = self._given(line)
+        for column in self._reference_columns(line["type"], loose=False) & values.keys():
+            named = values[column] if isinstance(values[column], list) else [values[column]]
+            yield from (id for id in named if id and prefix_of(id))
+
+    def _reference_columns(self, kind: str, *, loose: bool) -> set[str]:
+        if (model := self.models.get(kind)) is None:
+            return set(OTHER_REFERENCES.get(kind, ()))
+        columns = {*model.foreign_keys(), *model.declaration.references}
+        return columns.union(model.declaration.loose_references) if loose else columns
+
+    def _given(self, line: Line) -> dict[str, Any]:
+        """The values that a line gives for its model's columns."""
+        if (model := self.models.get(line["type"])) is None:
+            names = {"deliberation": DELIBERATION, "status_change": STATUS_CHANGE, "voice": ("label",)}
+            return {name: line[name] for name in names.get(line["type"], ())}
+        declaration, sealed = model.declaration, line["sealed"]
+        values = {name: sealed[name] for name in (*model.STAMP, *declaration.sealed)}
+        values |= {name: sealed[name] for name in declaration.sealed_if_set if name in sealed}
+        return values | {name: line["state"][name] for name in declaration.exported_state}
 
     def _check_line(self, number: int, line: Line) -> None:
         try:
             check_storable(line)
-            if line["type"] not in LEFT_BEHIND:
+            if line["type"] not in self.left_behind:
                 row = self._unsaved(line)
-                fields = [f for f in row._meta.concrete_fields if f.attname in _given(line) and not f.is_relation]
+                given = self._given(line)
+                fields = [f for f in row._meta.concrete_fields if f.attname in given and not f.is_relation]
                 for field in fields:
                     field.run_validators(getattr(row, field.attname))
                     if getattr(row, field.attname) is None and not field.null:
                         raise ValueError(field.name)
-                prefix = getattr(row, "id_prefix", None)
+                prefix = row.declaration.id_prefix if isinstance(row, Record) else None
                 if (prefix and prefix_of(row.id) != prefix) or (isinstance(row, Claim) and row.kind not in KINDS):
                     raise ValueError(row.id)
         except (KeyError, TypeError, ValueError, AttributeError, ValidationError, Refusal):
             raise bad_file(f"Line {number} of {self.file.name} is not in the format.") from None
 
     def _look_here(self, kind: str, lines: list[Line]) -> None:
-        if kind not in (*RECORDS, "ledger_entry", "earlier_ledger_entry", "deliberation"):
+        if kind not in (*self.models, "ledger_entry", "earlier_ledger_entry", "deliberation"):
             return
         embedded = {line["sealed"]["id"] for line in lines if line.get("embedded")}
         ids = [line.get("sealed", line)["id"] for line in lines]
-        models: Any = (RECORDS[kind][0],) if kind in RECORDS else (LedgerEntry, ImportedEntry, Deliberation)
+        models: Any = (self.models[kind],) if kind in self.models else (LedgerEntry, ImportedEntry, Deliberation)
         self.embedded |= embedded
         for model in models:
             for id, space_id in model.objects.filter(id__among=ids).values_list("id", "space_id"):
@@ -159,11 +184,13 @@ class SpaceImporter(Importer[list[Line]]):
         if kind.endswith("ledger_entry"):
             content = {name: line[name] for name in (*HASHED, "hash")}
             return ImportedEntry(id=self._id(line["id"]), original_id=line["id"], content=content)
-        model: Any = {"deliberation": Deliberation, "status_change": StatusChange}.get(kind) or RECORDS[kind][0]
-        values = {name: model._meta.get_field(name).to_python(value) for name, value in _given(line).items()}
-        for name in {name for name, _ in _references(values)} | ({"id"} & values.keys()):
-            value = values[name]
-            values[name] = list(map(self._id, value)) if isinstance(value, list) else self._id(value)
+        model: Any = {"deliberation": Deliberation, "status_change": StatusChange}.get(kind) or self.models[kind]
+        values = {name: model._meta.get_field(name).to_python(value) for name, value in self._given(line).items()}
+        for name in {"id", *self._reference_columns(kind, loose=True)} & values.keys():
+            if isinstance(value := values[name], list):
+                values[name] = [self._id(id) for id in value]
+            elif value:
+                values[name] = self._id(value)
         row = model(**values)
         if kind == "deliberation":
             row.on_question, row.answer_id = line["on_question"], line["claim_id"] and self._id(line["claim_id"])
@@ -204,7 +231,7 @@ class SpaceImporter(Importer[list[Line]]):
             _attach_to_questions(write, rows)
         if isinstance(first, NameRecord):
             add_names(write, rows)
-        elif hasattr(first, "sealed"):
+        elif isinstance(first, Record):
             write.add(rows)
         else:
             sql.insert(rows)
@@ -223,25 +250,6 @@ class SpaceImporter(Importer[list[Line]]):
 @cache
 def _offset(space_id: str) -> int:
     return int(digest(space_id), 16) % (1 << LOW_BITS - 1) + 1
-
-
-def _given(line: Line) -> dict[str, Any]:
-    """The values that a line gives for its model's columns."""
-    if line["type"] in RECORDS:
-        model, state = RECORDS[line["type"]]
-        return {name: line["sealed"][name] for name in model.sealed_names()} | {n: line["state"][n] for n in state}
-    names = {"deliberation": DELIBERATION, "status_change": STATUS_CHANGE, "voice": ("label",)}.get(line["type"], ())
-    return {name: line[name] for name in names}
-
-
-def _references(values: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for name, value in values.items():
-        if name in ("accepted", "rejected"):
-            yield from ((name, id) for id in value)
-        elif (name.endswith("_id") and name != "space_id" and value) or (
-            name in ("topic", "target", "voice", "spot_check_of") and prefix_of(value)
-        ):
-            yield name, value
 
 
 def _file_under_questions(write: Write, claims: list[Claim]) -> None:

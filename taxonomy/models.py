@@ -4,16 +4,28 @@ from mptt.models import MPTTModel, TreeForeignKey
 
 from deliberation.models import Claim, Mergeable
 from testgraph.kernel.ids import KeyField
-from testgraph.kernel.models import InSpace, Record
-from testgraph.textindex.names import NameRecord
+from testgraph.kernel.models import ERASED_TEXT, InSpace, Record
+from testgraph.kernel.records import Declaration, Derived, Stage
+from testgraph.textindex.names import NAME_KEYS, NameRecord
 
 ROOT = "."
 IS_LISTED = Q(canonical_id=F("id"), sort_key__gt="")  # a type that is neither merged into another nor erased
 
 
 class SubjectType(Mergeable):
-    id_prefix = "typ"
-    sealed_fields = ("source_ref",)
+    declaration = Declaration(
+        id_prefix="typ",
+        export_name="type",
+        sealed=("source_ref",),
+        derived=(Derived(("name", "description", "sort_key", "canonical_id", "top"), "taxonomy.derived.derive_types"),),
+        references=("canonical_id",),
+        blanks={"source_ref": "", "name": ERASED_TEXT, "description": "", "sort_key": "", "top": False},
+        erased_when={"sort_key": ""},
+        erased_with_author=False,
+        stage=Stage.VOCABULARY,
+        exported_state=("name", "canonical_id"),
+        reader="evidence.documents.read_type",
+    )
 
     source_ref = KeyField(blank=True, help_text="A digest of its id in an imported taxonomy")
     description = models.TextField(blank=True)
@@ -26,9 +38,20 @@ class SubjectType(Mergeable):
 
 
 class TypeName(NameRecord):
-    id_prefix = "tnm"
     index_name = "types"
-    sealed_fields = ("named_id", "text", "canonical", "description")
+    declaration = Declaration(
+        id_prefix="tnm",
+        export_name="type_name",
+        sealed=("named_id", "text", "canonical", "description"),
+        derived=(NAME_KEYS,),
+        maintained=("number",),
+        parent="named_id",
+        blanks={"text": "", "key": "", "terms": "", "description": ""},
+        erased_when={"text": ""},
+        erased_with_author=False,
+        stage=Stage.VOCABULARY,
+        reader=None,
+    )
 
     named = models.ForeignKey(SubjectType, models.PROTECT, related_name="names")
     description = models.TextField(blank=True)
@@ -74,8 +97,15 @@ class StaleTree(models.Model):
 
 
 class FieldVersion(Record):
-    id_prefix = "fld"
-    sealed_fields = ("key", "name", "version", "schema", "many", "description")
+    declaration = Declaration(
+        id_prefix="fld",
+        export_name="field",
+        sealed=("key", "name", "version", "schema", "many", "description"),
+        blanks={"name": ERASED_TEXT, "schema": "{}", "description": ""},
+        erased_with_author=False,
+        stage=Stage.VOCABULARY,
+        reader="evidence.documents.read_field",
+    )
 
     key = KeyField(max_length=400)
     name = models.CharField(max_length=300)
@@ -95,8 +125,15 @@ class FieldVersion(Record):
 class FieldName(Record):
     """A field's own name, or an alias of it."""
 
-    id_prefix = "fnm"
-    sealed_fields = ("key", "text", "field_key")
+    declaration = Declaration(
+        id_prefix="fnm",
+        export_name="field_name",
+        sealed=("key", "text", "field_key"),
+        blanks={"text": ""},
+        erased_with_author=False,
+        stage=Stage.VOCABULARY,
+        reader=None,
+    )
 
     key = KeyField(max_length=400)
     text = models.CharField(max_length=300)

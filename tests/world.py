@@ -8,9 +8,9 @@ from typing import Annotated, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 
 from deliberation.models import Claim, Deliberation, Question
-from evidence.operations.changes import record_models
 from testgraph.kernel.models import LedgerEntry
 from testgraph.kernel.operation import Operation
+from testgraph.kernel.records import record_models
 from tests.cast import CLAUDE, GEMINI, GPT
 
 SECRET = "xyzzy"

@@ -4,6 +4,7 @@ import re
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.core.exceptions import ValidationError as ModelValidationError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -13,7 +14,6 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from accounts.oauth.validator import GRANTS
 from accounts.throttle import REGISTRATIONS
-from testgraph.environment import LOOPBACK_NAMES
 from testgraph.kernel.errors import Refusal
 from testgraph.kernel.locks import write_transaction
 
@@ -22,7 +22,7 @@ def _safe_redirect(uri: str) -> str:
     parts = urlsplit(uri)
     if not re.fullmatch(r"[!-\[\]-~]+", uri) or not parts.hostname or "@" in parts.netloc or "#" in uri or "*" in uri:
         raise ValueError("must be an absolute ASCII URI without a user, a fragment or a wildcard")
-    if parts.port == 0 or (parts.scheme == "http" and parts.hostname not in LOOPBACK_NAMES):
+    if parts.port == 0 or (parts.scheme == "http" and parts.hostname not in settings.LOOPBACK_NAMES):
         raise ValueError("may use http only on loopback")
     return uri
 

@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any
 
-from django.db.models import QuerySet, Window
+from django.db.models import Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 from pydantic import Field, model_validator
 
@@ -17,8 +18,15 @@ from testgraph.kernel.limits import MAX_BATCH
 from testgraph.kernel.models import InSpace
 from testgraph.kernel.schema import Confidence, Id, Input, Remark, WriteInput
 
-# For each id prefix that can be cited: its model, and the text that a quotation must be in (None once deleted).
-CITABLE: dict[str, tuple[type[InSpace], Callable[[Any], str | None]]] = {}
+
+@dataclass(frozen=True)
+class Citable:
+    model: type[InSpace]
+    text_of: Callable[[Any], str]  # what a quotation must be in
+    gone: Q | None = None  # the rows that are deleted or erased, and so no longer evidence
+
+
+CITABLE: dict[str, Citable] = {}  # by id prefix
 
 
 class Cite(Input):
@@ -48,13 +56,7 @@ def check_citations(write: Write, cites: Sequence[Cite]) -> None:
     texts: dict[str, str] = {}
     for position, cite in enumerate(cites):
         if cite.id not in texts:
-            model, text_of = CITABLE.get(prefix_of(cite.id) or "", (None, str))
-            cited = model.objects.visible_to(write.principal).filter(pk=cite.id).first() if model else None
-            if cited is None or (text := text_of(cited)) is None:
-                message = f"evidence.{position} cites an id that does not exist. Cite only ids that a tool returned."
-                raise Refusal(Code.INVALID_EVIDENCE, message)
-            write.require_usable(cited)
-            texts[cite.id] = _loosely(text)
+            texts[cite.id] = _loosely(_cited_text(write, cite.id, position))
         if _loosely(cite.quote) not in texts[cite.id]:
             message = f"The quote in evidence.{position} is not in the cited text. Fetch it and copy the words exactly."
             raise Refusal(Code.INVALID_EVIDENCE, message)
@@ -79,6 +81,16 @@ def reground(write: Write, holder_ids: set[str]) -> None:
     Stance.objects.filter(id__among=standing).update(grounded=True)
     Stance.objects.filter(id__among=holder_ids - standing).update(grounded=False)
     resettle(write, Stance.objects.filter(id__among=holder_ids).values_list("question_id", flat=True))
+
+
+def _cited_text(write: Write, cited_id: str, position: int) -> str:
+    if citable := CITABLE.get(prefix_of(cited_id) or ""):
+        rows = citable.model.objects.visible_to(write.principal).filter(pk=cited_id)
+        if cited := rows.exclude(citable.gone or Q()).first():
+            write.require_usable(cited)
+            return citable.text_of(cited)
+    message = f"evidence.{position} cites an id that does not exist. Cite only ids that a tool returned."
+    raise Refusal(Code.INVALID_EVIDENCE, message)
 
 
 def _loosely(text: str) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from deliberation.models import ERASED_KIND, ERASED_TEXT, Claim, Deliberation, Question
+from deliberation.models import ERASED_KIND, Claim, Deliberation, Question
 from deliberation.rule import Status
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.models import ERASED_TEXT
 
 
 @dataclass(frozen=True)

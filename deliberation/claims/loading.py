@@ -145,7 +145,7 @@ class QuestionSet:
             stance.counted = stance.space_id != COMMONS_ID or stance.author_id not in uncounted
             self.cases[stance.question_id].stances.append(stance)
         # After a merge one question can have several. A person's ruling outranks the voices' own, then the newest.
-        resolutions = Resolution.objects.filter(id__among=decided) if decided else []
+        resolutions = list(Resolution.objects.filter(id__among=decided)) if decided else []
         for resolution in sorted(resolutions, key=lambda made: (made.by_person, *_age(made))):
             for question_id in decided[resolution.id]:
                 self.cases[question_id].resolution = resolution

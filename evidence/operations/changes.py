@@ -1,10 +1,7 @@
 """What others did, read from the ledger. It names what was touched and gives away no answer."""
 
-from collections import defaultdict
-from functools import cache
 from typing import Any
 
-from django.apps import apps
 from pydantic import Field
 
 from accounts.authors import authors_of
@@ -13,13 +10,13 @@ from deliberation.models import Claim, Contribution, Resolution, Stance
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, Assessment, Experience, Revision, Subject
 from taxonomy.models import SubjectType
 from testgraph.kernel.context import Read
-from testgraph.kernel.models import LedgerEntry, Record, Space
+from testgraph.kernel.models import LedgerEntry, Space
 from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import fit, read_cursor, write_cursor
+from testgraph.kernel.records import Stage, load_records, record_models
 from testgraph.kernel.schema import Cursor, Input, Instant, Name, Output
 from testgraph.kernel.text import shorten
 
-WORTH_LISTING = ("sub", "exp", "rev", "asm", "stn", "ctb", "res", "fld", "typ")
 LISTED_PER_CHANGE = 6
 
 
@@ -34,23 +31,6 @@ class Changes(Output):
     items: list[dict[str, Any]]
     next_cursor: str = Field(description="Keep it: later calls with it give only what is new")
     has_more: bool
-
-
-@cache
-def record_models() -> dict[str, type[Record]]:
-    return {model.id_prefix: model for model in apps.get_models() if issubclass(model, Record)}
-
-
-def load_records(record_ids: list[str]) -> dict[str, Any]:
-    by_prefix = defaultdict(list)
-    for record_id in record_ids:
-        by_prefix[record_id[:3]].append(record_id)
-    return {
-        record.id: record
-        for prefix, ids in by_prefix.items()
-        if prefix in record_models()
-        for record in record_models()[prefix].objects.filter(id__among=ids)
-    }
 
 
 @operation("List what others did")
@@ -109,13 +89,21 @@ def record_lines(read: Read, record_ids: list[str]) -> list[dict[str, Any]]:
     ]
 
 
+def _prefixes_worth_listing() -> list[str]:
+    """Whatever can be fetched, with the vocabulary last. A claim is listed through the stance that made it."""
+    models = [model for model in record_models().values() if model.declaration.reader and model is not Claim]
+    models.sort(key=lambda model: model.declaration.stage == Stage.VOCABULARY)
+    return [model.declaration.id_prefix for model in models]
+
+
 def _change_lines(read: Read, entries: list[LedgerEntry]) -> list[dict[str, Any]]:
+    prefixes = _prefixes_worth_listing()
     listed = {}
     for entry in entries:
-        ids = [id for id, salt in entry.detail.seals if salt and id[:3] in WORTH_LISTING]
+        ids = [id for id, salt in entry.detail.seals if salt and id[:3] in prefixes]
         has_experience = any(id.startswith("exp") for id in ids)  # its first revision says nothing more
         listed[entry.id] = [id for id in ids if not (has_experience and id.startswith("rev"))]
-        listed[entry.id].sort(key=lambda id: WORTH_LISTING.index(id[:3]))
+        listed[entry.id].sort(key=lambda id: prefixes.index(id[:3]))
     shown = [id for ids in listed.values() for id in ids[:LISTED_PER_CHANGE]]
     lines = {line["id"]: line for line in record_lines(read, shown)}
     authors = authors_of(entry.detail.connection_id for entry in entries)

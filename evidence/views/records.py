@@ -8,7 +8,6 @@ from django.urls import path
 
 from accounts.pages import call, commons_page, frame_prefix, page, principal_of
 from evidence.models import Experience
-from evidence.operations.changes import load_records
 from evidence.operations.fetch import fetch
 from evidence.operations.subject_graph import subject_graph
 from moderation.models import AbuseReport
@@ -17,6 +16,7 @@ from testgraph.kernel.errors import not_found
 from testgraph.kernel.executor import Reply
 from testgraph.kernel.links import path_of
 from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.records import load_records
 
 
 def fetched(request: Any, id: str) -> Reply:

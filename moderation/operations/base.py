@@ -1,9 +1,9 @@
 from typing import Any
 
-from evidence.operations.changes import load_records
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.records import load_records
 from testgraph.kernel.schema import Id, Text, WriteInput, WriteOutput
 
 

@@ -125,7 +125,7 @@ def merge_subject(write: Write, args: NameInput) -> Done:
 @operation("Rename a subject or a type", audience="person", space_of=space_of_record)
 def rename(write: Write, args: NameInput) -> Done:
     require_ruler(write)
-    if args.id.startswith(Subject.id_prefix):
+    if args.id.startswith(Subject.declaration.id_prefix):
         rename_subject(write, write.get(Subject, args.id), args.name)
     elif split_path(args.name) != [args.name]:
         raise Refusal(Code.INVALID_INPUT, "A type's name cannot be `.` or a path.")

@@ -6,11 +6,10 @@ from typing import Any
 
 from django.db.models import Count
 
-from evidence.operations.changes import load_records, record_models
-from moderation.redaction import BLANKS
 from testgraph.kernel import sql
 from testgraph.kernel.ledger import commitment, entry_hash
 from testgraph.kernel.models import Erasure, ImportedEntry, LedgerDetail, LedgerEntry, Record, Space
+from testgraph.kernel.records import load_records, record_models
 
 HASHED = ("id", "space_id", "sequence", "at", "operation", "previous_hash", "commitments")
 Entry = dict[str, Any]
@@ -55,9 +54,10 @@ def seal_problem(
     name = f"The {model._meta.verbose_name} {sealed['id']}"
     if salt:
         return None if commitment(salt, sealed) == committed else f"{name} differs from what its ledger entry recorded."
-    if not erased or model not in BLANKS:
+    blanks = model.declaration.blanks
+    if not erased or not blanks:
         return f"{name} has lost its seal, and no erasure accounts for that."
-    if any(sealed.get(field, blank) != blank for field, blank in BLANKS[model].items()):
+    if any(sealed.get(field, blank) != blank for field, blank in blanks.items()):
         return f"{name} was erased, yet it holds words."
     return None
 
@@ -106,7 +106,7 @@ def _check_records(
         elif (record.receipt_id, record.space_id) != (entry["id"], entry["space_id"]):
             yield f"The record {record_id} has been moved from ledger entry {entry['sequence']}."
         else:
-            found[record.id_prefix] += 1
+            found[record.declaration.id_prefix] += 1
             if problem := seal_problem(type(record), record.sealed(), salt, committed, erased=record_id in erased):
                 yield problem
 

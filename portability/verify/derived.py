@@ -4,25 +4,28 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from django.apps import apps
 from django.db.models import Exists, OuterRef
 
 from deliberation.claims.kinds import by_kind
 from deliberation.claims.loading import QuestionSet, key_of
 from deliberation.claims.settling import cache_of, refresh_caches
 from deliberation.models import Claim, Deliberation, Question
-from evidence.models import Experience, SearchRow, Subject, SubjectName
+from evidence.models import Experience, SearchRow, Subject
 from evidence.search.indexing import content_of, stored_rows, wanted_rows
-from portability.verify.columns import COLUMNS, NAMES
 from taxonomy import tree
 from taxonomy.graph import Lineage
 from taxonomy.kinds import IS_A, TYPE_EDGE
-from taxonomy.models import SubjectType, TreeNode, TypeEdge, TypeName
+from taxonomy.models import SubjectType, TreeNode, TypeEdge
 from testgraph.kernel import sql
 from testgraph.kernel.models import Space
-from testgraph.textindex.models import Postings, SpaceIndex
+from testgraph.kernel.records import record_models
+from testgraph.textindex.models import Indexed, Postings, SpaceIndex
 from testgraph.textindex.writing import BLOCK_SIZE, POSTING, index_id, pack
 
-INDEXED: tuple[Any, ...] = (SearchRow, SubjectName, TypeName)
+
+def indexed_models() -> list[Any]:
+    return [model for model in apps.get_models() if issubclass(model, Indexed)]
 
 
 def check_derived() -> Iterator[str]:
@@ -34,10 +37,11 @@ def check_derived() -> Iterator[str]:
 
 
 def _columns() -> Iterator[str]:
-    for columns in (*COLUMNS, *NAMES):
-        for rows in sql.in_batches(columns.model.objects.all()):
-            for row, names in columns.wrong_in(rows):
-                yield f"The {row._meta.verbose_name} {row.id} has a wrong cached {' and '.join(names)}."
+    for model in record_models().values():
+        for derived in model.declaration.derived:
+            for rows in sql.in_batches(model.objects.all()):
+                for row, columns in derived.correct(rows):
+                    yield f"The {model._meta.verbose_name} {row.id} has a wrong cached {' and '.join(columns)}."
 
 
 def _statuses() -> Iterator[str]:
@@ -108,7 +112,7 @@ def orphan_rows() -> Any:
 
 def _postings() -> Iterator[str]:
     for space_id in Space.objects.values_list("id", flat=True):
-        for model in INDEXED:
+        for model in indexed_models():
             index = SpaceIndex.objects.filter(id=index_id(model, space_id)).first() or SpaceIndex(
                 id=index_id(model, space_id)
             )

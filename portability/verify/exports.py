@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from portability.format import FORMAT, MAX_LINE, RECORDS, VERSION, Checksum, Line
+from portability.format import FORMAT, MAX_LINE, VERSION, Checksum, Line, models_by_line_type
 from portability.verify.chains import Chain, is_intact, seal_problem
 from testgraph.kernel.importing.files import Source, bad_file
 from testgraph.kernel.importing.running import Skipped
@@ -63,6 +63,7 @@ def entries_in(source: Source, receipt_id: str) -> Iterator[Line]:
 class _Ledger:
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self.chain, self.scratch = Chain(), scratch
+        self.models = models_by_line_type()
         scratch.execute("CREATE TABLE seal (id PRIMARY KEY, salt, committed, found DEFAULT 0, erased DEFAULT 0)")
 
     def take(self, line: Line) -> Iterator[str]:
@@ -73,8 +74,8 @@ class _Ledger:
             self.scratch.executemany("INSERT INTO seal (id, salt, committed) VALUES (?, ?, ?)", seals)
         elif kind == "earlier_ledger_entry":
             yield from () if is_intact(line) else [f"The earlier ledger entry {line['id']} was altered."]
-        elif kind not in OTHER_LINES and not (line.get("embedded") and kind in RECORDS):
-            yield from self._record(RECORDS[kind][0], line["sealed"])
+        elif kind not in OTHER_LINES and not (line.get("embedded") and kind in self.models):
+            yield from self._record(self.models[kind], line["sealed"])
 
     def unaccounted(self) -> Iterator[str]:
         for (id,) in self.scratch.execute("SELECT id FROM seal WHERE NOT found"):

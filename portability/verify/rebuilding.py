@@ -10,15 +10,17 @@ from deliberation.models import Claim, Question, Stance
 from evidence.causal.contradictions import causal_graph_changed
 from evidence.models import CONTRADICTS, Experience, Subject
 from evidence.search.indexing import experiences_changed, subjects_changed
-from portability.verify.columns import COLUMNS, NAMES, TYPES, Columns
-from portability.verify.derived import INDEXED, orphan_rows
+from portability.verify.derived import indexed_models, orphan_rows
 from taxonomy.kinds import TYPE_EDGE, mark_tree_stale
+from taxonomy.models import SubjectType
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.executor import batch
 from testgraph.kernel.models import Space
 from testgraph.kernel.principal import Principal, SpaceRef
+from testgraph.kernel.records import Derived, record_models
 from testgraph.textindex.models import Postings, SpaceIndex
+from testgraph.textindex.names import NAME_KEYS, NameRecord
 from testgraph.textindex.writing import index_id, repack
 
 Step = Callable[[Write, list[Any]], None]
@@ -40,25 +42,31 @@ def _steps(space_id: str) -> Iterator[tuple[Any, Step]]:
     def own(model: Any) -> Any:
         return model.objects.filter(space_id__within=[space_id])
 
-    for columns in COLUMNS:
-        yield own(columns.model), _storing(columns)
+    def derived_columns(model: Any) -> Iterator[tuple[Any, Step]]:
+        for derived in model.declaration.derived:
+            yield own(model), _storing(derived)
+
+    for model in record_models().values():
+        if model is not Stance:
+            yield from derived_columns(model)
+    yield from derived_columns(Stance)  # after the citations that ground them
     yield own(Claim), regroup
     yield own(Question), _settle
     yield own(Claim).filter(kind=TYPE_EDGE.name), TYPE_EDGE.apply
-    yield own(TYPES.model), _storing(TYPES)
+    yield from derived_columns(SubjectType)  # again, now that the edges say which are at the top
     yield own(Experience), lambda write, rows: experiences_changed(write, (row.id for row in rows))
     yield Subject.objects.usable_in(space_id), lambda write, rows: subjects_changed(write, (row.id for row in rows))
     contradicting = Claim.objects.usable_in(space_id).filter(predicate=CONTRADICTS)
     yield contradicting, lambda write, rows: causal_graph_changed(write, (row.about for row in rows))
 
 
-def _storing(columns: Columns) -> Step:
+def _storing(derived: Derived) -> Step:
     def store(write: Write, rows: list[Any]) -> None:
-        wrong = [row for row, _ in columns.wrong_in(rows)]
-        if columns.model is Stance:  # only one may be live at a time, even between two statements
+        wrong = [row for row, _ in derived.correct(rows)]
+        if "live" in derived.columns:  # only one may be live at a time, even between two statements
             for stance in (stance for stance in wrong if stance.live):
                 Stance.objects.filter(question_id=stance.question_id, voice=stance.voice, live=True).update(live=False)
-        sql.update(wrong, columns.names)
+        sql.update(wrong, derived.columns)
 
     return store
 
@@ -71,10 +79,10 @@ def _settle(write: Write, questions: list[Question]) -> None:
 def _rebuild_indexes(write: Write) -> None:
     space_id = write.space.id
     orphan_rows().filter(space_id=space_id).delete()
-    for columns in NAMES:
-        for names in sql.in_batches(columns.model.objects.filter(space_id=space_id)):
-            _storing(columns)(write, names)
-    for model in INDEXED:
+    for model in indexed_models():
+        if issubclass(model, NameRecord):
+            for names in sql.in_batches(model.objects.filter(space_id=space_id)):
+                _storing(NAME_KEYS)(write, names)
         Postings.objects.filter(index_id=index_id(model, space_id)).delete()
         SpaceIndex.objects.filter(id=index_id(model, space_id)).delete()
         if (last := model.objects.filter(space_id=space_id).aggregate(last=Max("number"))["last"]) is not None:

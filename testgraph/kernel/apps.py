@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.core import checks
 from django.db import models
 
 
@@ -7,8 +8,10 @@ class KernelConfig(AppConfig):
     verbose_name = "Ledger"
 
     def ready(self) -> None:
+        from testgraph.kernel.checks import check_records
         from testgraph.kernel.sql import Among, Within
 
+        checks.register(check_records, checks.Tags.models)
         for lookup in (Among, Within):
             models.Field.register_lookup(lookup)
             models.ForeignObject.register_lookup(lookup)

@@ -1,13 +1,12 @@
-import math
 from datetime import timedelta
 
 from django.conf import settings
 from django.utils import timezone
 
 from testgraph.kernel import sql
-from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.models import Call, Sighting
 from testgraph.kernel.principal import Principal
+from testgraph.kernel.rates import check_window
 
 RATE_WINDOW = timedelta(minutes=1)
 
@@ -23,11 +22,7 @@ def log_call(principal: Principal, operation: str, outcome: str, shown: set[str]
 
 def check_rate(principal: Principal) -> None:
     """The log is shared by all workers, so it is the counter too."""
-    if not (limit := settings.RATE_LIMIT):
-        return
-    window_start = timezone.now() - RATE_WINDOW
-    recent = Call.objects.filter(connection_id=principal.connection_id, at__gt=window_start).order_by("-at")
-    for oldest in recent.values_list("at", flat=True)[limit - 1 : limit]:
-        wait = math.ceil((oldest - window_start).total_seconds())
-        message = f"This connection is at its rate limit of {limit} calls a minute. Try again in {wait} s."
-        raise Refusal(Code.RATE_LIMITED, message, retry_after=wait)
+    if limit := settings.RATE_LIMIT:
+        calls = Call.objects.filter(connection_id=principal.connection_id)
+        problem = f"This connection is at its rate limit of {limit} calls a minute."
+        check_window(calls, most=limit, window=RATE_WINDOW, problem=problem)

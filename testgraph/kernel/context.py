@@ -76,7 +76,9 @@ class Write(Read):
     def new(self, model: type[R], **fields: Any) -> R:
         """An unsaved record of this write; `add` stores it."""
         stamp = {"author_id": self.principal.connection_id, "created_at": self.now, "receipt_id": self.receipt_id}
-        return sql.build(model, {"id": new_id(model.id_prefix), "space_id": self.space.id, **stamp, **fields})
+        return sql.build(
+            model, {"id": new_id(model.declaration.id_prefix), "space_id": self.space.id, **stamp, **fields}
+        )
 
     def add(self, records: Sequence[Record]) -> None:
         sql.insert(records)

@@ -13,7 +13,7 @@ from typing import Any
 
 from django.db import connections, transaction
 
-from testgraph.kernel.models import COMMONS_ID
+from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.sql import select
 
 _SPACE, _ALL_SPACES, _NAMED = 1, 2, 3

@@ -1,11 +1,13 @@
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 from django.db import models
 
 from testgraph.kernel.ids import KeyField
 from testgraph.kernel.principal import COMMONS_ID, Principal
+from testgraph.kernel.records import Declaration
 
-__all__ = ["COMMONS_ID"]
+ERASED_TEXT = "[erased]"
 
 
 class SpaceQuerySet(models.QuerySet):
@@ -15,6 +17,17 @@ class SpaceQuerySet(models.QuerySet):
     def usable_in(self, space_id: str) -> Self:
         """What a thing in this space may refer to."""
         return self.filter(space_id__within={space_id, COMMONS_ID})
+
+
+class RecordQuerySet(SpaceQuerySet):
+    model: Any
+
+    def erased(self) -> Self:
+        lookups = self.model.declaration.erased_lookups
+        return self.filter(**lookups) if lookups else self.none()
+
+    def not_erased(self) -> Self:
+        return self.exclude(**self.model.declaration.erased_lookups)
 
 
 class Deployment(models.Model):
@@ -54,25 +67,50 @@ class InSpace(models.Model):
 
 
 class Record(InSpace):
-    """Something that a write added. The ledger commits to its `sealed_fields`; its other columns are caches."""
+    """Something that a write added. Each subclass says all about itself in its `declaration`."""
 
-    id_prefix: ClassVar[str]
-    sealed_fields: ClassVar[tuple[str, ...]]
+    STAMP = ("id", "space_id", "author_id", "created_at")
+    declaration: ClassVar[Declaration]
 
     id = KeyField(primary_key=True)
     author = models.ForeignKey("accounts.Connection", models.PROTECT, related_name="+", db_index=False)
     created_at = models.DateTimeField()
     receipt_id = KeyField()
 
+    objects = RecordQuerySet.as_manager()  # type: ignore[misc]
+
     class Meta:
         abstract = True
 
     @classmethod
-    def sealed_names(cls) -> tuple[str, ...]:
-        return ("id", "space_id", "author_id", "created_at", *cls.sealed_fields)
+    def parent_model(cls) -> Any:
+        parent = cls.declaration.parent
+        return cls._meta.get_field(parent).related_model if parent else None
+
+    @classmethod
+    def foreign_keys(cls) -> dict[str, Any]:
+        """Each foreign key's column with its model, apart from the space."""
+        keys = {field.attname: field.related_model for field in cls._meta.concrete_fields if field.is_relation}
+        del keys["space_id"]
+        return keys
 
     def sealed(self) -> dict[str, Any]:
-        return {name: self.__dict__[name] for name in self.sealed_names()}
+        values = vars(self)
+        sealed = {name: values[name] for name in (*self.STAMP, *self.declaration.sealed)}
+        return sealed | {name: values[name] for name in self.declaration.sealed_if_set if values[name]}
+
+    @property
+    def is_erased(self) -> bool:
+        lookups = self.declaration.erased_lookups
+        found = {lookup: attrgetter(lookup.replace("__", "."))(self) for lookup in lookups}
+        return bool(lookups) and found == lookups
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether it, or what it is part of, was deleted."""
+        if not self.declaration.parent:
+            return False
+        return getattr(self, self._meta.get_field(self.declaration.parent).name).is_hidden
 
 
 class LedgerEntry(InSpace):
@@ -112,8 +150,9 @@ class LedgerDetail(models.Model):
 class Erasure(Record):
     """Names the records whose salts were destroyed. Without it, dropping a salt would hide an altered record."""
 
-    id_prefix = "ers"
-    sealed_fields = ("record_ids",)
+    declaration = Declaration(
+        id_prefix="ers", export_name="erasure", sealed=("record_ids",), blanks={}, restored=False, reader=None
+    )
 
     record_ids = models.JSONField()
 

@@ -12,6 +12,7 @@ from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.ids import KeyField
 from testgraph.kernel.models import Record
+from testgraph.kernel.records import Derived
 from testgraph.kernel.text import MAX_KEY_LENGTH, name_key
 from testgraph.textindex.analyser import fold, name_terms, skeleton, text_terms
 from testgraph.textindex.models import Indexed
@@ -36,8 +37,14 @@ class NameRecord(Record, Indexed):
     def __str__(self) -> str:
         return self.text
 
-    def derive(self) -> None:
-        self.key, self.terms = name_key(self.text), " ".join(name_terms(self.text))
+
+def derive_keys(names: list[Any]) -> None:
+    for name in names:
+        name.key = name_key(name.text)
+        name.terms = " ".join(name_terms(name.text))
+
+
+NAME_KEYS = Derived(("key", "terms"), derive_keys)
 
 
 @dataclass(frozen=True)
@@ -50,10 +57,15 @@ class LookAlike:
 
 
 def add_names(write: Write, names: list[Any]) -> None:
-    for name in names:
-        name.derive()
+    derive_keys(names)
     add_to_index(names)
     write.add(names)
+
+
+def shown_names(model: Any, named_ids: Iterable[str]) -> dict[str, Any]:
+    """The newest canonical name of each thing."""
+    names = model.objects.filter(named_id__among=list(named_ids), canonical=True)
+    return {name.named_id: name for name in names.order_by("created_at", "id")}
 
 
 def rows_at(model: type[Indexed], places: Iterable[Place], columns: str) -> list[tuple[Any, ...]]:

@@ -8,7 +8,6 @@ import pytest
 
 from deliberation.models import Claim, Deliberation, Stance
 from evidence.models import Experience, Subject
-from evidence.operations.changes import record_models
 from evidence.operations.fetch import fetch
 from moderation.operations import rulings, takedowns
 from moderation.operations.account_trust import set_standing
@@ -18,6 +17,7 @@ from portability.erasure import erase_account, erase_experience
 from taxonomy.models import SubjectType
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.models import Call
+from testgraph.kernel.records import record_models
 from tests.cast import CLAUDE, GEMINI, GPT, Person, Refused, command
 from tests.conftest import problems
 

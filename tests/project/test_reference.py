@@ -9,7 +9,7 @@ import pytest
 from django.core.management import get_commands, load_command_class
 
 from mcp_bridge.tools import TOKEN, ToolTable
-from portability.format import RECORDS
+from portability.format import models_by_line_type
 from testgraph.catalogue import OPERATIONS
 from testgraph.kernel.errors import Code
 from testgraph.kernel.text import compact_json
@@ -103,7 +103,7 @@ def test_the_tools_page_is_current(tools):
 
 def test_each_command_option_setting_and_export_line_is_documented():
     text = "\n".join(DOCS.values())
-    wanted = {f"`{kind}`" for kind in RECORDS}
+    wanted = {f"`{kind}`" for kind in models_by_line_type()}
     stock = set(load_command_class("django.core", "shell").create_parser("", "")._option_string_actions)
     own = {name: app for name, app in get_commands().items() if (ROOT / app).is_dir()}
     assert len(own) > 10

@@ -5,8 +5,8 @@ from django import template
 from django.conf import settings
 from django.utils.html import format_html
 
-from evidence.operations.fetch import READERS
 from testgraph.kernel.links import path_of
+from testgraph.kernel.records import record_models
 from testgraph.kernel.text import compact_json
 
 register = template.Library()
@@ -56,7 +56,8 @@ def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
 
 @register.filter
 def has_page(record_id: str) -> bool:
-    return record_id[:3] in READERS
+    model = record_models().get(record_id[:3])
+    return model is None or model.declaration.reader is not None
 
 
 @register.filter
