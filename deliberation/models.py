@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
+from deliberation import reasons
 from deliberation.rule import Outcome, Status
 from testgraph.kernel.ids import KeyField
 from testgraph.kernel.models import ERASED_TEXT, InSpace, Record
@@ -41,7 +42,28 @@ class Question(InSpace):
         return self.status == Status.DISPUTED or self.challenged
 
 
-class Claim(Record):
+class Judged(models.Model):
+    """What the rule found for a claim: now, or at one point of its history."""
+
+    JUDGED = ("status", "reason", "figures", "rule_version", "leads", "holds", "retired_as")
+
+    status = models.CharField(max_length=10, choices=STATUSES)
+    reason = models.CharField(max_length=20)
+    figures = models.TextField(blank=True, help_text="The numbers behind the reason, as JSON")
+    rule_version = models.SmallIntegerField(default=1)
+    leads = models.BooleanField(default=False, help_text="It is its question's headline answer")
+    holds = models.BooleanField(default=False, help_text="Search, traversal and name resolution use it")
+    retired_as = models.CharField(max_length=10, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def why(self) -> str:
+        return reasons.in_words(self.reason, self.figures)
+
+
+class Claim(Record, Judged):
     """`topic`, `predicate` and `target` are as the author named them; `about` and `toward` follow merges."""
 
     declaration = Declaration(
@@ -51,16 +73,16 @@ class Claim(Record):
         # `settle` and `regroup` keep these, a question at a time. `verify` checks all but the resolution.
         maintained=(
             *("question_id", "about", "toward", "resolution_id"),
-            *("status", "why", "counted", "leads", "holds", "retired_as", "successor_id"),
+            *(*Judged.JUDGED, "counted", "successor_id"),
         ),
         references=("topic", "target", "resolution_id"),
         loose_references=("voice",),
         blanks={"kind": ERASED_KIND, "topic": "", "predicate": "", "target": "", "content": "", "period": ""},
         erased_when={"kind": ERASED_KIND},
         erased_with_author=False,
-        kept=("why", "retired_as"),
+        kept=("reason", "figures", "retired_as"),
         stage=Stage.CLAIMS,
-        exported_state=("status", "why", "leads", "holds", "retired_as", "resolution_id"),
+        exported_state=(*Judged.JUDGED, "resolution_id"),
         reader="evidence.documents.read_claim",
     )
 
@@ -75,12 +97,7 @@ class Claim(Record):
     question = models.ForeignKey(Question, models.PROTECT, related_name="claims")
     about = KeyField()
     toward = KeyField()
-    status = models.CharField(max_length=10, choices=STATUSES)
-    why = models.TextField()
     counted = models.BooleanField(default=True)
-    leads = models.BooleanField(default=False, help_text="It is its question's headline answer")
-    holds = models.BooleanField(default=False, help_text="Search, traversal and name resolution use it")
-    retired_as = models.CharField(max_length=10, blank=True)
     successor_id = KeyField(blank=True)
     resolution_id = KeyField(blank=True)
 
@@ -165,19 +182,21 @@ class Citation(Record):
         return self.cited_id
 
 
-class StatusChange(InSpace):
+class StatusChange(InSpace, Judged):
     """A claim's history, for `as_of`. A claim starts as a proposed headline unless a row says otherwise."""
 
     claim = models.ForeignKey(Claim, models.CASCADE, related_name="changes")
     at = models.DateTimeField()
-    status = models.CharField(max_length=10, choices=STATUSES)
-    leads = models.BooleanField()
-    holds = models.BooleanField()
-    retired_as = models.CharField(max_length=10, blank=True)
-    why = models.TextField()
+    by_upgrade = models.BooleanField(default=False, help_text="A new version of the rule made this change")
 
     def __str__(self) -> str:
         return self.status
+
+    @property
+    def why(self) -> str:
+        if self.by_upgrade:
+            return f"Settled again under version {self.rule_version} of the rule. {super().why}"
+        return super().why
 
 
 class Deliberation(InSpace):

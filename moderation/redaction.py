@@ -10,7 +10,9 @@ from django.db import connection, transaction
 
 from deliberation.claims.citations import mark_lost
 from deliberation.claims.kinds import by_kind
-from deliberation.claims.settling import close, regroup, resettle
+from deliberation.claims.regrouping import regroup
+from deliberation.claims.settling import resettle
+from deliberation.debate.lifecycle import close
 from deliberation.models import (
     ERASED_KIND,
     Citation,

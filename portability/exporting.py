@@ -55,7 +55,9 @@ def space_lines(space_id: str, exported_by: Account | None) -> Iterator[Line]:
                 for batch in sql.in_batches(rows(model).filter(part), 200):
                     yield from (_record_line(record, space_id) for record in batch)
     for changes in sql.in_batches(StatusChange.objects.filter(space_id=space_id)):
-        yield from ({"type": "status_change", **{name: getattr(c, name) for name in STATUS_CHANGE}} for c in changes)
+        for change in changes:
+            columns = {name: getattr(change, name) for name in STATUS_CHANGE}
+            yield {"type": "status_change", **columns, "why": change.why}
 
 
 def commons_items_of(space_id: str) -> dict[str, set[str]]:
@@ -107,6 +109,8 @@ def _record_line(record: Any, space_id: str) -> Line:
     kind = record.declaration.export_name
     line = {"type": kind, "sealed": record.sealed(), "receipt_id": record.receipt_id}
     line["state"] = {name: getattr(record, name) for name in record.declaration.exported_state}
+    if isinstance(record, Claim):
+        line["state"]["why"] = record.why
     if record.space_id != space_id:
         line["embedded"] = True
         line["state"] |= {"resolution_id": ""} if kind == "claim" else {}

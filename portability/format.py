@@ -4,15 +4,16 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from deliberation.models import StatusChange
 from testgraph.kernel.models import Record
 from testgraph.kernel.records import record_models
 from testgraph.kernel.text import canonical_json, compact_json
 
-FORMAT, VERSION = "testgraph-space", 1
+FORMAT, VERSION = "testgraph-space", 2
 MAX_LINE = 64 * 1024 * 1024  # one ledger entry lists all the records of its write
 Line = dict[str, Any]
 
-STATUS_CHANGE = ("claim_id", "at", "status", "leads", "holds", "retired_as", "why")
+STATUS_CHANGE = ("claim_id", "at", *StatusChange.JUDGED, "by_upgrade")
 DELIBERATION = ("id", "contradiction_id", "opened_at", "closed_at", "ending")
 
 

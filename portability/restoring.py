@@ -11,10 +11,12 @@ from django.db import IntegrityError
 from django.db.models import Q
 
 from accounts.models import Connection
+from deliberation import reasons
 from deliberation.claims.kinds import KINDS, by_kind
 from deliberation.claims.loading import QuestionSet, key_of
-from deliberation.models import ERASED_KIND, Claim, Deliberation, Question, Stance, StatusChange
+from deliberation.models import ERASED_KIND, Claim, Deliberation, Judged, Question, Stance, StatusChange
 from evidence.models import Revision
+from portability import format_1
 from portability.format import DELIBERATION, STATUS_CHANGE, Line, models_by_line_type
 from portability.verify.chains import HASHED
 from portability.verify.exports import check_export, header_of, lines_of
@@ -119,6 +121,8 @@ class SpaceImporter(Importer[list[Line]]):
 
     def _given(self, line: Line) -> dict[str, Any]:
         """The values that a line gives for its model's columns."""
+        if self.header["version"] == 1:
+            line = format_1.upgraded(line)
         if (model := self.models.get(line["type"])) is None:
             names = {"deliberation": DELIBERATION, "status_change": STATUS_CHANGE, "voice": ("label",)}
             return {name: line[name] for name in names.get(line["type"], ())}
@@ -138,6 +142,8 @@ class SpaceImporter(Importer[list[Line]]):
                     field.run_validators(getattr(row, field.attname))
                     if getattr(row, field.attname) is None and not field.null:
                         raise ValueError(field.name)
+                if isinstance(row, Judged):
+                    reasons.in_words(row.reason, row.figures)  # or its page would fail later
                 prefix = row.declaration.id_prefix if isinstance(row, Record) else None
                 if (prefix and prefix_of(row.id) != prefix) or (isinstance(row, Claim) and row.kind not in KINDS):
                     raise ValueError(row.id)

@@ -13,6 +13,7 @@ from testgraph.kernel.models import Space
 from tests.cast import CLAUDE, GEMINI, GPT, Person
 from tests.harness.server import ROOT
 
+pytest_plugins = ["tests.harness.fixtures"]
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -23,6 +24,13 @@ def pytest_addoption(parser):
     parser.addoption(
         "--data", default=ROOT.parent / "shared" / "data", type=Path, help="the folder of public data sets"
     )
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow, as CI does")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 def missing(what):

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from deliberation import rule
+from accounts.counting import counts
+from deliberation import queries, rule
 from deliberation.claims.citations import Grounds
 from deliberation.claims.kinds import KINDS, Place, by_kind
 from deliberation.claims.loading import Case, QuestionSet, answers_of, key_of
@@ -19,11 +21,6 @@ from testgraph.kernel.errors import Code, Refusal
 AGREE, DISAGREE, WITHDRAW = Stance.Position.AGREE, Stance.Position.DISAGREE, Stance.Position.WITHDRAW
 NO_GROUNDS = Grounds()
 CITATIONS_CARRIED_OVER = 20  # to a restatement; the replaced stance keeps them all
-_SEEN = """
-    SELECT DISTINCT q.key, q.period FROM deliberation_question q
-    JOIN deliberation_claim c ON c.question_id = q.id
-    WHERE q.key {} AND EXISTS (SELECT 1 FROM kernel_sighting s WHERE s.record_id = c.id AND s.{} = %s)
-"""
 
 
 @dataclass(frozen=True)
@@ -175,7 +172,7 @@ class StanceBatch:
             reason=grounds.reason,
             blind=blind and position == AGREE,
         )
-        stance.counted = write.principal.counted or not write.space.is_commons
+        stance.counted = counts(write.space.id, write.principal.counted)
         return stance
 
 
@@ -183,9 +180,8 @@ def _questions_seen(write: Write, keys: list[str]) -> set[tuple[str, str]]:
     """Having seen the same question answered in another space counts too."""
     if write.principal.is_import or not keys:
         return set()
-    column = "connection_id" if write.voice == write.principal.connection_id else "account_id"
-    test, wanted = sql.among(keys)
-    return {(key, period) for key, period in sql.select(_SEEN.format(test, column), [wanted, write.voice])}
+    viewer: Any = "connection_id" if write.voice == write.principal.connection_id else "account_id"
+    return queries.questions_seen(keys, viewer, write.voice)
 
 
 def _says_the_same(claim: Claim, draft: Claim, place: Place) -> bool:

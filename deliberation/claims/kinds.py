@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from deliberation.models import ERASED_KIND, Claim, Deliberation, Question
-from deliberation.rule import Status
+from deliberation.rule import Verdict, effects
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.models import ERASED_TEXT
@@ -50,8 +50,8 @@ class QuestionKind(ABC):
         """For each claim's id, its meaning and the broader ones that it implies. By default all are one answer."""
         return {claim.id: ("yes", frozenset()) for claim in claims}
 
-    def holds(self, claim: Claim, space_kind: str) -> bool:
-        return claim.counted and claim.status not in (Status.RETIRED, Status.OUTVOTED)
+    def holds(self, claim: Claim, verdict: Verdict, space_kind: str) -> bool:
+        return effects.holds(verdict)
 
     def check_support(self, write: Write, claim: Claim) -> None:  # noqa: B027 - most kinds allow any
         """Raise a Refusal if the writer may not support this claim."""

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from accounts.counting import counts
 from accounts.models import Connection
-from deliberation import rule
+from deliberation import queries, rule
 from deliberation.claims.kinds import Place, by_kind
 from deliberation.models import ERASED_KIND, Claim, Question, Resolution, Stance
-from deliberation.rule import Outcome, Status
+from deliberation.rule import Outcome, effects
 from testgraph.kernel import sql
 from testgraph.kernel.ids import new_id
 from testgraph.kernel.principal import COMMONS_ID
@@ -100,6 +101,14 @@ class QuestionSet:
     def __iter__(self) -> Iterator[Case]:
         return iter(self.cases.values())
 
+    @property
+    def questions(self) -> list[Question]:
+        return [case.question for case in self]
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for case in self for claim in case.claims]
+
     def case_for(self, space_id: str, kind: str, place: Place, key: str, period: str) -> Case:
         periods = self.series[space_id, key]
         if period not in periods:
@@ -112,51 +121,52 @@ class QuestionSet:
         """The rule's judgement of every question that has claims. Nothing is written."""
         answers, judgements = answers_of(self), {}
         for periods in self.series.values():
-            successor_id = None
-            for _, case in sorted(periods.items(), reverse=True):
-                if not case.claims:
-                    continue
-                judgement = rule.judge(answers[case.question.id], case.positions(), case.decision())
-                if case.question.kind == ERASED_KIND:
-                    judgement = rule.erase(judgement)
-                headline = judgement.verdicts[judgement.headline_id]
-                judgements[case.question.id] = rule.outdate(judgement, successor_id) if successor_id else judgement
-                if headline.counted and headline.status != Status.RETIRED:
-                    successor_id = judgement.headline_id
+            cases = [case for _, case in sorted(periods.items(), reverse=True) if case.claims]
+            each_alone = [_judge(case, answers[case.question.id]) for case in cases]
+            for case, judgement in zip(cases, effects.across_periods(each_alone), strict=True):
+                judgements[case.question.id] = judgement
         return judgements
 
     def _load(self) -> None:
-        spaces, wanted = {space for space, _ in self.series}, {key for _, key in self.series}
-        (key_test, keys), (space_test, space_ids) = sql.among(wanted), sql.among(spaces)
-        for question in sql.load(Question, f"key {key_test} AND space_id {space_test}", [keys, space_ids]):
+        keys, space_ids = {key for _, key in self.series}, {space_id for space_id, _ in self.series}
+        for question in queries.questions_with(keys, space_ids):
             if (periods := self.series.get((question.space_id, question.key))) is not None:
                 periods[question.period] = self.cases[question.id] = Case(question)
         if not self.cases:
             return
-        decided = defaultdict(set)
-        test, ids = sql.among(self.cases)
-        for claim in sorted(sql.load(Claim, f"question_id {test}", [ids]), key=_age):
+        for claim in sorted(queries.claims_in(self.cases), key=_age):
             self.cases[claim.question_id].claims.append(claim)
-            if claim.resolution_id:
-                decided[claim.resolution_id].add(claim.question_id)
-        stances = sql.load(Stance, f"question_id {test}", [ids])
-        uncounted = _uncounted({stance.author_id for stance in stances if stance.space_id == COMMONS_ID})
+        stances = queries.stances_in(self.cases)
+        _mark_counted(stances)
         for stance in sorted(stances, key=_age):
-            stance.counted = stance.space_id != COMMONS_ID or stance.author_id not in uncounted
             self.cases[stance.question_id].stances.append(stance)
+        self._load_resolutions()
+
+    def _load_resolutions(self) -> None:
+        decided = defaultdict(set)
+        for claim in (claim for case in self for claim in case.claims if claim.resolution_id):
+            decided[claim.resolution_id].add(claim.question_id)
+        if not decided:
+            return
         # After a merge one question can have several. A person's ruling outranks the voices' own, then the newest.
-        resolutions = list(Resolution.objects.filter(id__among=decided)) if decided else []
-        for resolution in sorted(resolutions, key=lambda made: (made.by_person, *_age(made))):
+        for resolution in Resolution.objects.filter(id__among=decided).order_by("by_person", "created_at", "id"):
             for question_id in decided[resolution.id]:
                 self.cases[question_id].resolution = resolution
 
 
-def _uncounted(connection_ids: set[str]) -> set[str]:
-    """An import by the operator has no account, and counts."""
-    if not connection_ids:
-        return set()
-    connections = Connection.objects.filter(id__among=connection_ids, account__counted=False)
-    return set(connections.values_list("id", flat=True))
+def _judge(case: Case, answers: list[rule.Answer]) -> rule.Judgement:
+    if case.question.kind == ERASED_KIND:
+        return effects.erased([claim.id for claim in case.claims])
+    return rule.judge(answers, case.positions(), case.decision())
+
+
+def _mark_counted(stances: list[Stance]) -> None:
+    in_commons = {stance.author_id for stance in stances if stance.space_id == COMMONS_ID}
+    accounts = {}
+    if in_commons:  # elsewhere the account makes no difference
+        accounts = dict(Connection.objects.filter(id__among=in_commons).values_list("id", "account__counted"))
+    for stance in stances:
+        stance.counted = counts(stance.space_id, accounts.get(stance.author_id))
 
 
 def _age(record: Claim | Stance | Resolution) -> tuple:

@@ -1,6 +1,6 @@
 """`same_as` claims, for subjects and types alike. A merge moves no record: it sets `canonical_id` and regroups."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from django.db.models import Q
@@ -8,25 +8,18 @@ from django.db.models import Q
 from deliberation.claims.asserting import Assertion
 from deliberation.claims.citations import Grounds
 from deliberation.claims.kinds import Place, QuestionKind, Wording
-from deliberation.claims.settling import regroup_around
+from deliberation.claims.regrouping import regroup_around
 from deliberation.models import Claim, Mergeable
-from deliberation.rule import Status
+from deliberation.queries import canonical_ids, names_of
+from deliberation.rule import Verdict, effects
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
-from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.spaces import distance
+
+__all__ = ["SAME_AS", "MergeKind", "canonical_ids", "names_of"]
 
 SAME_AS = "same_as"
-
-
-def canonical_ids(model: type[Mergeable], ids: Iterable[str]) -> dict[str, str]:
-    test, wanted = sql.among(set(ids))
-    return dict(sql.select(f"SELECT id, canonical_id FROM {model._meta.db_table} WHERE id {test}", [wanted]))
-
-
-def names_of(model: type[Mergeable], ids: Iterable[str]) -> dict[str, str]:
-    test, wanted = sql.among(set(ids))
-    return dict(sql.select(f"SELECT id, name FROM {model._meta.db_table} WHERE id {test}", [wanted]))
 
 
 class MergeKind(QuestionKind):
@@ -46,11 +39,8 @@ class MergeKind(QuestionKind):
         pairs = (sorted((claim.topic, claim.target)) for claim in claims)
         return [Place(first, second, SAME_AS, second) for first, second in pairs]
 
-    def holds(self, claim: Claim, space_kind: str) -> bool:
-        if claim.status == Status.RETIRED or not claim.counted:
-            return False
-        settled = claim.status in (Status.AGREED, Status.CONFIRMED, Status.VERIFIED)
-        return claim.holds or settled or space_kind == "personal"
+    def holds(self, claim: Claim, verdict: Verdict, space_kind: str) -> bool:
+        return effects.merge_holds(verdict, held_before=claim.holds, in_personal_space=space_kind == "personal")
 
     def word(self, read: Read, claims: Sequence[Claim]) -> list[Wording]:
         names = names_of(self.model, (id for claim in claims for id in (claim.topic, claim.target)))
@@ -87,7 +77,7 @@ class MergeKind(QuestionKind):
         root = {id: id for id in space_of}
         members = {id: {id} for id in space_of}
         # The commons first, so that no private claim has a say in what the commons calls a thing.
-        for claim in sorted(merges, key=lambda claim: (claim.space_id != COMMONS_ID, claim.created_at, claim.id)):
+        for claim in sorted(merges, key=lambda claim: (-distance(claim.space_id), claim.created_at, claim.id)):
             absorbed, keeper = root[claim.topic], root[claim.target]
             if space_of[absorbed] != claim.space_id:
                 absorbed, keeper = keeper, absorbed

@@ -1,16 +1,15 @@
 """Resolutions: checking an outcome, and changing the graph by it in the same transaction."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from deliberation import rule
 from deliberation.claims.kinds import KINDS
 from deliberation.claims.loading import Case, QuestionSet, answers_of
-from deliberation.claims.settling import close, resettle
+from deliberation.claims.settling import resettle
+from deliberation.debate.lifecycle import close
 from deliberation.debate.threads import Thread
 from deliberation.models import Claim, Deliberation, Resolution
-from deliberation.rule import Decision, Outcome, Status
+from deliberation.rule import Outcome, Status, rulings
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
@@ -73,21 +72,14 @@ def resolve(
 
 
 def rejected_by(case: Case, outcome: Outcome, accepted: Sequence[str]) -> list[str]:
-    """The rivals of the accepted answers, and any narrower answer that would leave the question disputed."""
     answers = answers_of([case])[case.question.id]
-    kept = [answer for answer in answers if answer.id in accepted]
-    others = [answer for answer in answers if not any(rule.implies(one, answer) for one in kept)]
-    rejected = {answer.id for answer in others if not any(rule.implies(answer, one) for one in kept)}
-    rejected |= {answer.id for answer in others} & set(case.resolution.rejected if case.resolution else ())
-    now = [replace(position, after_decision=False) for position in case.positions()]
-    trial = rule.judge(answers, now, Decision(outcome, tuple(accepted), frozenset(rejected), by_person=True))
-    return sorted(rejected | {id for id, verdict in trial.verdicts.items() if verdict.status == Status.DISPUTED})
+    already = case.resolution.rejected if case.resolution else ()
+    return rulings.rejected_by(answers, case.positions(), outcome, accepted, already)
 
 
 def _implying(case: Case, claim_id: str) -> list[str]:
-    answers = {answer.id: answer for answer in answers_of([case])[case.question.id]}
     already = case.resolution.rejected if case.resolution else ()
-    return [id for id, answer in answers.items() if id in already or rule.implies(answer, answers[claim_id])]
+    return rulings.rejected_with(answers_of([case])[case.question.id], claim_id, already)
 
 
 def _decide_question(

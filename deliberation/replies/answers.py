@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -12,7 +11,7 @@ from accounts.authors import Author, authors_of
 from deliberation.claims.asserting import Taken
 from deliberation.claims.kinds import KINDS, Wording, by_kind
 from deliberation.claims.loading import Case
-from deliberation.models import Claim, Deliberation, Stance, StatusChange
+from deliberation.models import Claim, Deliberation, Stance
 from deliberation.rule import WEAKEST_FIRST, Status
 from testgraph.kernel.context import Read
 from testgraph.kernel.schema import Output
@@ -142,32 +141,6 @@ def advice(taken: Sequence[Taken]) -> str | None:
     if any(not one.stance.counted for one in taken):
         notes.append("This account is not counted in the commons until it links Google or a moderator trusts it.")
     return " ".join(notes) or None
-
-
-def rewind(cases: Iterable[Case], moment: datetime) -> list[Case]:
-    """Turn loaded cases, in memory, into what they were at an earlier time."""
-    cases = list(cases)
-    claim_ids = [claim.id for case in cases for claim in case.claims]
-    changes = StatusChange.objects.filter(claim_id__among=claim_ids, at__lte=moment).order_by("at", "id")
-    latest = {change.claim_id: change for change in changes}
-    at_birth = StatusChange(status=Status.PROPOSED, leads=True, holds=True, why="One voice says so.")
-    for case in cases:
-        case.claims = [claim for claim in case.claims if claim.created_at <= moment]
-        case.stances = [stance for stance in case.stances if stance.created_at <= moment]
-        newest = {stance.voice: stance.id for stance in case.stances}
-        for stance in case.stances:
-            stance.live = newest[stance.voice] == stance.id
-        for claim in case.claims:
-            then = latest.get(claim.id, at_birth)
-            claim.successor_id = claim.successor_id if then.retired_as == claim.retired_as else ""
-            for name in ("status", "leads", "holds", "retired_as", "why"):
-                setattr(claim, name, getattr(then, name))
-        statuses = [claim.status for claim in sorted(case.claims, key=_strongest_first)]
-        case.question.status = Status.DISPUTED if Status.DISPUTED in statuses else next(iter(statuses), Status.RETIRED)
-        case.question.challenged = case.question.evidence_lost = False
-        if case.resolution and case.resolution.created_at > moment:
-            case.resolution = None
-    return [case for case in cases if case.claims]
 
 
 def _answer(claim: Claim, wording: Wording, stances: list[Stance], authors: dict[str, Author]) -> AnswerView:

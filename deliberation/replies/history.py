@@ -11,10 +11,11 @@ from deliberation import rule
 from deliberation.claims.citations import latest_citations
 from deliberation.claims.kinds import KINDS
 from deliberation.claims.loading import Case, QuestionSet, answers_of
+from deliberation.claims.rewinding import rewind
 from deliberation.debate.threads import Thread
 from deliberation.models import Claim, Contribution, Deliberation, Resolution, Stance
 from deliberation.operations import what_is_missing
-from deliberation.replies.answers import present, rewind, word
+from deliberation.replies.answers import present, word
 from deliberation.rule import Outcome
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
@@ -69,7 +70,7 @@ def claim_history(read: Read, claim: Claim, as_of: datetime | None = None) -> St
         "resolutions": resolution_lines(resolutions.order_by("created_at")),
         "replaced": [one.id for one in replaced],
         "replaced_by": claim.successor_id or None,
-        "history": list(changes.values("at", "status", "why"))[-30:],
+        "history": [{"at": one.at, "status": one.status, "why": one.why} for one in changes][-30:],
         "stances": stance_lines(read, case.stances),
     }
 

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from accounts.authors import authors_of
 from deliberation.claims.merging import names_of
-from deliberation.claims.settling import close
+from deliberation.debate.lifecycle import close
 from deliberation.models import Claim, Deliberation
 from evidence.causal.walking import Graph, Link, Walk, chain_views, spread
 from evidence.models import CONTRADICTS, RELATION_KIND, REQUIRES, Subject

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, Max
 from pydantic import Field
 
-from deliberation.claims.settling import regroup
+from deliberation.claims.regrouping import regroup
 from deliberation.models import Claim
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND
 from taxonomy import fields

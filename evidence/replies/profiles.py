@@ -8,8 +8,9 @@ from django.db.models import Avg, Count, OuterRef, Q, Subquery
 
 from accounts.authors import authors_of
 from deliberation.claims.loading import QuestionSet
+from deliberation.claims.rewinding import rewind
 from deliberation.models import Claim, Question
-from deliberation.replies.answers import QuestionView, present, rewind
+from deliberation.replies.answers import QuestionView, present
 from deliberation.rule import Status
 from evidence.causal.contradictions import flags_on
 from evidence.models import (

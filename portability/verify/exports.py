@@ -19,8 +19,8 @@ def header_of(source: Source) -> Line:
     header = first[1] if isinstance(first, tuple) else {}
     if header.get("type") != "header" or header.get("format") != FORMAT:
         raise bad_file(f"{source.name} is not a file that export_space wrote.")
-    if header.get("version") != VERSION:
-        raise bad_file(f"{source.name} is in version {header.get('version')} of the format; this reads {VERSION}.")
+    if header.get("version") not in range(1, VERSION + 1):
+        raise bad_file(f"{source.name} is in version {header.get('version')} of the format; this reads 1 to {VERSION}.")
     return header
 
 

@@ -5,7 +5,9 @@ from typing import Any
 
 from django.db.models import Max
 
-from deliberation.claims.settling import open_missing_deliberations, regroup, resettle
+from deliberation.claims.regrouping import regroup
+from deliberation.claims.settling import resettle
+from deliberation.debate.lifecycle import open_missing_deliberations
 from deliberation.models import Claim, Question, Stance
 from evidence.causal.contradictions import causal_graph_changed
 from evidence.models import CONTRADICTS, Experience, Subject

@@ -8,10 +8,10 @@ class KernelConfig(AppConfig):
     verbose_name = "Ledger"
 
     def ready(self) -> None:
-        from testgraph.kernel.checks import check_records
+        from testgraph.kernel.checks import RECORDS_TAG, check_records
         from testgraph.kernel.sql import Among, Within
 
-        checks.register(check_records, checks.Tags.models)
+        checks.register(check_records, RECORDS_TAG)
         for lookup in (Among, Within):
             models.Field.register_lookup(lookup)
             models.ForeignObject.register_lookup(lookup)

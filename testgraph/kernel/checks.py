@@ -14,6 +14,8 @@ from testgraph.kernel.ids import KeyField
 from testgraph.kernel.models import Record
 from testgraph.kernel.records import PLAIN_READER, record_models
 
+RECORDS_TAG = "records"
+
 
 def check_records(**options: Any) -> list[checks.Error]:
     errors, declared = [], []

@@ -11,6 +11,7 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from testgraph.kernel.checks import RECORDS_TAG
 from testgraph.kernel.errors import Refusal
 from testgraph.kernel.sql import select
 
@@ -18,14 +19,14 @@ from testgraph.kernel.sql import select
 class Command(BaseCommand, ABC):
     """A command that works on a new installation too, and reports a refusal as one line."""
 
-    requires_system_checks = []
+    requires_system_checks = [RECORDS_TAG]
 
     @abstractmethod
     def run(self, **options: Any) -> None: ...
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            migrate_if_needed()
+            upgrade_if_needed()
             self.run(**options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
@@ -35,18 +36,24 @@ class Command(BaseCommand, ABC):
             raise CommandError(f"{error.filename or 'Error'}: {error.strerror or error}") from None
 
 
-def migrate_if_needed() -> None:
+def upgrade_if_needed() -> None:
+    """Migrate the tables, then bring the statuses under today's rule."""
     with (settings.HOME / "migrating").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # also keeps two first starts from racing to turn on SQLite's WAL
         executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            return
-        if connection.vendor == "postgresql":  # other hosts may be starting too; closing the connection frees it
-            select("SELECT set_config('statement_timeout', '0', false), pg_advisory_lock(0, 0)")
-        # Each of the toolkit's many migrations rebuilds every model that exists by then, so it goes first.
-        for apps in (["oauth2_provider"], []) if not executor.loader.applied_migrations else ([],):
-            call_command("migrate", *apps, verbosity=0, interactive=False, skip_checks=True)
-        connection.close()
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            _migrate(is_new=not executor.loader.applied_migrations)
+        call_command("upgrade")
+
+
+def _migrate(*, is_new: bool) -> None:
+    if connection.vendor == "postgresql":  # other hosts may be starting too; closing the connection frees it
+        select("SELECT set_config('statement_timeout', '0', false), pg_advisory_lock(0, 0)")
+    quietly = {"verbosity": 0, "interactive": False, "skip_checks": True}
+    if is_new:  # each of the toolkit's many migrations rebuilds every model that exists by then, so it goes first
+        call_command("migrate", "oauth2_provider", **quietly)
+    call_command("migrate", **quietly)
+    connection.close()
 
 
 @contextmanager

@@ -34,6 +34,7 @@ class Deployment(models.Model):
     """The one row that gives this database its identity."""
 
     identity = models.CharField(max_length=64)
+    rule_version = models.SmallIntegerField(default=0, help_text="The rule that the stored statuses follow")
 
     def __str__(self) -> str:
         return "this deployment"

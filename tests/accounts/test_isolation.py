@@ -66,7 +66,6 @@ def test_each_operation_is_on_both_doors_or_withheld_on_purpose():
         assert Client().post(f"/api/v2/{name}").status_code == 404
 
 
-@pytest.mark.one_database_is_enough
 def test_no_operation_shows_or_changes_a_space_for_an_outsider(private, team):
     before, tried = rows_of(team), 0
     for operation in ALL.values():
@@ -90,7 +89,6 @@ def as_person(person, operation, arguments):
         return str(refusal)
 
 
-@pytest.mark.one_database_is_enough
 def test_a_hidden_id_gets_the_same_reply_as_a_missing_one(private):
     outsider = private["outside_ais"][0]
     for operation, id in product(OPERATIONS, {id[:3]: id for id in private["ids"]}.values()):
@@ -176,7 +174,6 @@ def addresses(private, team):
             yield re.sub(r"<[^>]+>", "{}", route).format(*values)
 
 
-@pytest.mark.one_database_is_enough
 def test_no_page_shows_or_changes_a_space_for_an_outsider(private, team):
     before, tried = rows_of(team), 0
     form = dict.fromkeys(("reason", "name", "version", "text", "subject", "subject_type", "label"), "x")
@@ -201,7 +198,6 @@ def test_no_page_shows_or_changes_a_space_for_an_outsider(private, team):
     assert rows_of(team) == before
 
 
-@pytest.mark.one_database_is_enough
 def test_the_same_pages_do_show_the_word_to_a_member(private, team, owner):
     showing = {
         address.split("/")[1]

@@ -12,7 +12,6 @@ from tests import world
 from tests.cast import CLAUDE, GPT, LLAMA
 
 
-@pytest.mark.one_database_is_enough
 def test_no_operation_shows_an_answer_without_recording_it(owner):
     known = world.fill(owner, owner.space)
     first = known["ais"][0]

@@ -45,7 +45,6 @@ def hear(*votes, decision=None):
 def test_the_rule(votes, status, headline):
     judgement = hear(*votes.split(","))
     assert (judgement.status, judgement.headline_id) == (status, headline)
-    assert all(verdict.why.endswith(".") for verdict in judgement.verdicts.values())
 
 
 def test_a_narrower_type_is_proposed_beside_the_confirmed_broader_one():

@@ -53,7 +53,6 @@ def test_traversals_equal_networkx_on_random_graphs_with_cycles(gpt, seed):
 
 
 @pytest.mark.parametrize("network", ["asia", "sachs", "child", "insurance", "alarm", "hepar2", "win95pts", "munin"])
-@pytest.mark.one_database_is_enough
 def test_traversals_equal_networkx_on_the_bnlearn_networks(gpt, data, network):
     path = data / "causal-bnlearn" / f"{network}.csv"
     graph = nx.DiGraph((row["source"], row["target"]) for row in csv.DictReader(path.read_text().splitlines()))

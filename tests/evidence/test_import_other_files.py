@@ -117,13 +117,11 @@ def test_skos_names_come_from_the_chosen_language(load, gpt):
     ("name", "types", "edges"),
     [("yso-subset.ttl", 270, 278), ("yso-archaeology.ttl", 130, 51), ("yso-archaeology.rdf", 130, 51)],
 )
-@pytest.mark.one_database_is_enough
 def test_real_skos(owner, data, name, types, edges):
     command("import_taxonomy", data / "skos-yso" / name, "--user", "olive")
     assert (SubjectType.objects.count(), TypeEdge.objects.count()) == (types, edges)
 
 
-@pytest.mark.one_database_is_enough
 def test_shopify_in_two_languages_is_one_vocabulary(owner, gpt, data, tmp_path):
     for language in ("ja", "en"):
         lines = (data / "shopify-product-taxonomy" / f"categories.{language}.txt").read_text().splitlines()

@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from contextlib import redirect_stdout
 
 import django
 from django.core.management import call_command
@@ -13,7 +14,8 @@ if __name__ == "__main__":
     for line in sys.stdin:
         output = io.StringIO()
         try:
-            call_command(*json.loads(line), stdout=output)
+            with redirect_stdout(output):
+                call_command(*json.loads(line))
         except Exception as error:
             output.write(f"Failed: {error!r}")
         connection.close()

@@ -12,7 +12,7 @@ import pytest
 from tests.conftest import program
 from tests.harness.server import free_port
 
-pytestmark = pytest.mark.one_database_is_enough
+pytestmark = pytest.mark.slow
 
 NGINX = """
 daemon off; master_process off; pid {0}/pid; error_log {0}/errors; events {{}}

@@ -44,6 +44,7 @@ def writers(shared_installation):
         yield [PlainClient((first, second)[n // 4].mcp_url, keys[n % 2], (GPT, CLAUDE)[n % 2]) for n in range(8)]
 
 
+@pytest.mark.slow
 def test_four_hundred_saves_from_two_processes_survive_a_restart_and_no_change_is_skipped(installation):
     key, watcher_key, listed = installation.key("ada", "A"), installation.key("ada", "B"), []
     with installation.serve() as first, installation.serve() as second, ThreadPoolExecutor(1) as pool:
@@ -127,7 +128,7 @@ def test_two_accounts_writing_at_once_never_find_each_others_words(writers, shar
     assert ("xyzzy" in one, "plugh" in other, "plugh" in one) == (False, False, True)
 
 
-@pytest.mark.one_database_is_enough
+@pytest.mark.slow
 def test_the_rate_limit_is_shared_by_all_processes(installation):
     installation.environment["RATE_LIMIT"] = "4"
     headers = {"Authorization": f"Bearer {installation.key('ada', 'A')}"}
@@ -190,6 +191,7 @@ class History:
             time.sleep(0.01)
 
 
+@pytest.mark.slow
 def test_every_acknowledged_write_is_there_once_whatever_is_killed(tmp_path, install):
     with ExitStack() as stack:
         cluster = None
@@ -226,7 +228,7 @@ def test_every_acknowledged_write_is_there_once_whatever_is_killed(tmp_path, ins
         assert installation.run("verify", "--receipt", json.dumps(last)).stdout.startswith("OK")
 
 
-@pytest.mark.one_database_is_enough
+@pytest.mark.slow
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(sqlite_installation):
     installation = sqlite_installation
     key, plain, saved = installation.key("ada", "A"), installation.program, []
@@ -245,7 +247,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(sqlite_installation):
     assert installation.run("verify").stdout.startswith("OK")
 
 
-@pytest.mark.one_database_is_enough
+@pytest.mark.slow
 def test_a_stopping_server_finishes_the_calls_in_flight(installation):
     key = installation.key("ada", "A")
     with installation.serve() as server, ThreadPoolExecutor(1) as pool:

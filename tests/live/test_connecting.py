@@ -48,7 +48,6 @@ def sign_out(page, server):
 
 
 @pytest.mark.parametrize("way", ["key", "google", "new account"])
-@pytest.mark.one_database_is_enough
 def test_the_sdk_client_connects_writes_refreshes_and_is_revoked(server, page, way):
     key, opened = new_account(page, server), queue.Queue()
     sign_out(page, server)
@@ -86,7 +85,6 @@ def test_the_sdk_client_connects_writes_refreshes_and_is_revoked(server, page, w
             ai.search()
 
 
-@pytest.mark.one_database_is_enough
 def test_a_standalone_account_links_google_and_an_identity_belongs_to_one_account(server, page, google):
     google.identity = "linked"
     new_account(page, server)

@@ -61,7 +61,7 @@ def fitting(schema, texts):
     return by_type.get(schema.get("type"), JSON)
 
 
-@pytest.mark.second_database_is_enough
+@pytest.mark.slow
 def test_generated_arguments_for_every_tool(server):
     ai = PlainClient(server.mcp_url, server.installation.key("operator", "Fuzz"), GPT)
     known = sorted(
@@ -96,7 +96,7 @@ def test_generated_arguments_for_every_tool(server):
     assert len(accepted) >= 15
 
 
-@pytest.mark.one_database_is_enough
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(server, tmp_path):
     command = [
         Path(sys.executable).with_name("schemathesis"),

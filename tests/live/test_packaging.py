@@ -9,7 +9,7 @@ from tests.cast import GPT
 from tests.harness.client import McpClient
 from tests.harness.server import ROOT
 
-pytestmark = pytest.mark.one_database_is_enough
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -7,8 +7,6 @@ import pytest
 from tests.cast import CLAUDE, GPT
 from tests.harness.client import McpClient
 
-pytestmark = pytest.mark.one_database_is_enough
-
 UNLABELLED = """[...document.querySelectorAll('input:not([type=hidden], [type=submit]), select, textarea')]
     .filter(one => !one.labels.length && !one.ariaLabel).map(one => one.outerHTML)"""
 MARKUP = """<img src=x onerror=alert(1)></textarea></title><script>alert(2)</script>"'{{7*7}}"""

@@ -10,7 +10,7 @@ import pytest
 from tests.conftest import missing
 from tests.harness.server import NODE_PROGRAMS
 
-pytestmark = pytest.mark.one_database_is_enough
+pytestmark = pytest.mark.slow
 
 # The others need the suite's own fixture tools, or features that this server does not offer.
 SCENARIOS = {

@@ -23,7 +23,6 @@ def token_of(ai):
     return ai.tools["save_experience"].input_schema["properties"]["deployment_token"]["enum"][0]
 
 
-@pytest.mark.one_database_is_enough
 def test_start_up_says_what_a_newcomer_needs_and_keeps_the_data_private(server, http):
     home = server.installation.home
     assert all(words in server.log for words in (server.url, str(home), "/mcp-v2", "create_key"))
@@ -37,7 +36,6 @@ def test_start_up_says_what_a_newcomer_needs_and_keeps_the_data_private(server, 
     assert "DEBUG" not in http.get("/nowhere").text
 
 
-@pytest.mark.one_database_is_enough
 def test_logs_have_request_ids_and_no_secret_or_text(server, http):
     key, link = server.installation.key("logs", "A"), server.installation.login_link("logs")
     http.get(link)
@@ -54,7 +52,6 @@ def test_logs_have_request_ids_and_no_secret_or_text(server, http):
     assert not any(secret in server.log for secret in (key, link.rpartition("/")[2], "plugh"))
 
 
-@pytest.mark.one_database_is_enough
 def test_mcp_points_to_oauth_and_answers_browsers(server, http):
     response = http.post("/mcp-v2", json={})
     assert (
@@ -73,7 +70,6 @@ def test_mcp_points_to_oauth_and_answers_browsers(server, http):
     assert "Access-Control-Allow-Origin" not in http.get("/account", headers={"Origin": "https://claude.ai"}).headers
 
 
-@pytest.mark.one_database_is_enough
 def test_a_huge_request_is_refused_before_its_body_is_sent(server):
     for path in ("/mcp-v2", "/api/v2/search", "/account/import", "/oauth/register"):
         with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2])), timeout=20) as raw:
@@ -81,7 +77,6 @@ def test_a_huge_request_is_refused_before_its_body_is_sent(server):
             assert raw.recv(100).startswith(b"HTTP/1.1 413")
 
 
-@pytest.mark.one_database_is_enough
 def test_each_limit_is_refused_under_a_memory_cap(installation):
     key = installation.key("limits", "A")
     installation.program = [program("prlimit"), f"--data={700 << 20}", *installation.program]
@@ -103,7 +98,6 @@ def test_each_limit_is_refused_under_a_memory_cap(installation):
         assert ai.save_experience(subject="ﷺ" * 300, text="語" * 100_000)["changed"]
 
 
-@pytest.mark.one_database_is_enough
 def test_mcp_refuses_unstorable_text_by_field(server, http, connect):
     ai = connect("surrogate", GPT)
     headers = {
@@ -168,7 +162,7 @@ def test_a_backup_of_a_running_server_restores(installation, tmp_path):
             assert [hit["title"] for hit in same.search()["results"]] == ["Kept"]
 
 
-@pytest.mark.second_database_is_enough
+@pytest.mark.slow
 def test_a_whole_server_and_a_single_space_move_from_sqlite(sqlite_installation, installation, install, tmp_path):
     old = sqlite_installation
     key = old.key("operator", "A")
@@ -196,7 +190,6 @@ def test_a_whole_server_and_a_single_space_move_from_sqlite(sqlite_installation,
             assert {hit["title"] for hit in ai.search(subject_type="food")["results"]} == {"Tasca"}
 
 
-@pytest.mark.one_database_is_enough
 def test_a_taken_port_and_unsafe_public_settings_get_a_message(server):
     installation = server.installation
     assert "--port" in installation.run("serve", "--port", server.url.rpartition(":")[2], check=False).stderr
@@ -208,7 +201,6 @@ def test_a_taken_port_and_unsafe_public_settings_get_a_message(server):
         assert named in public.run("serve", check=False, timeout=60).stderr
 
 
-@pytest.mark.one_database_is_enough
 def test_check_deploy_has_no_warning(tmp_path):
     done = Installation(tmp_path / "home", PUBLIC_BASE_URL="https://graph.test").run(
         "check", "--deploy", "--fail-level", "WARNING"

@@ -147,7 +147,7 @@ def test_one_dispute_goes_through_its_four_endings_and_a_resolution_is_overturne
     )
 
 
-@pytest.mark.one_database_is_enough
+@pytest.mark.slow
 def test_all_uci_reviews_import_beside_a_running_server_and_are_found(installation, data):
     with installation.serve() as server, McpClient(server.mcp_url, installation.key("cook", "Claude"), CLAUDE) as ai:
         done = installation.run(

@@ -1,11 +1,12 @@
 import pytest
 from django.test import Client
 
-from accounts.models import Membership
+from accounts.models import Account, Membership
 from testgraph.kernel.models import Space
 from testgraph.textindex import writing
 from tests import world
-from tests.cast import CLAUDE, GEMINI, GPT, command, refused, tables_holding
+from tests.cast import CLAUDE, GEMINI, GPT, Ai, command, refused, tables_holding
+from tests.comparing import beliefs, space_of
 
 WORD = "plugh"
 PLANTED = {
@@ -86,10 +87,18 @@ def test_what_rests_on_other_things_too_stays(owner, gpt):
     ]
 
 
-def test_an_erased_space_still_exports_verifies_and_imports(owner, gpt, tmp_path):
+def test_an_erased_space_restores_with_what_stayed_and_without_what_went(owner, gpt, tmp_path):
+    gpt.save("Tram 28", "Packed by ten.", "transportation > tram", facts={"line": 28})
     owner.act("erase", gpt.save_experience(**PLANTED)["experience_id"])
-    command("export_space", tmp_path / "s.jsonl", "--user", "olive")
-    assert ", 0 skipped" in command("import_space", tmp_path / "s.jsonl", "--user", "copy")
+    export = tmp_path / "space.jsonl"
+    command("export_space", export, "--user", "olive")
+    assert WORD not in export.read_text()
+    assert command("verify", export).startswith("OK")
+
+    assert ", 0 skipped" in command("import_space", export, "--user", "copy")
+    assert beliefs(space_of("copy")) == beliefs(owner.space)
+    assert tables_holding(WORD) == []
+    assert Ai(Account.objects.get(username="copy"), GPT).titles() == ["Tram 28"]
 
 
 def test_erasing_an_account_leaves_none_of_its_words_and_all_of_the_others(owner, team, teammate):

@@ -9,13 +9,11 @@ from prov.model import ProvActivity, ProvAgent, ProvDerivation, ProvDocument
 from rdflib import SKOS, Graph
 
 from accounts.models import Account
-from deliberation.models import Claim, Deliberation, Stance
-from evidence.models import Experience
 from portability.restoring import SpaceImporter
 from testgraph.kernel.importing import running
-from testgraph.kernel.models import Space
 from tests import world
 from tests.cast import CLAUDE, GPT, LLAMA, Ai, command, knowledge
+from tests.comparing import beliefs, space_of
 
 
 @pytest.fixture
@@ -23,24 +21,6 @@ def exported(owner, tmp_path):
     known = world.fill(owner, owner.space)
     command("export_space", tmp_path / "space.jsonl", "--user", "olive")
     return known | {"file": tmp_path / "space.jsonl"}
-
-
-def beliefs(space):
-    claims = (
-        Claim.objects.filter(space=space)
-        .order_by("id")
-        .values_list("kind", "content", "status", "why", "author__label", "created_at")
-    )
-    stances = Stance.objects.filter(space=space).order_by("id").values_list("blind", "live", "source_model", "reason")
-    texts = (
-        Experience.objects.filter(space=space).order_by("id").values_list("current__text", "current__number", "deleted")
-    )
-    threads = Deliberation.objects.filter(space=space).order_by("id").values_list("ending", "opened_at")
-    return [list(rows) for rows in (claims, stances, texts, threads)]
-
-
-def space_of(name):
-    return Space.objects.get(kind="personal", memberships__account__username=name)
 
 
 def test_an_export_rebuilds_with_its_history_and_voices_and_only_once(exported, owner):

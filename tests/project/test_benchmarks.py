@@ -10,7 +10,7 @@ from tests.cast import command
 from tests.harness.server import Installation
 
 
-@pytest.mark.one_database_is_enough
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "precision", "coverage"), [("policy-en", 0.74, 0.60), ("mmlu-pro", 0.80, 0.28)])
 def test_the_rule_beats_first_two_agree_on_real_votes(data, name, precision, coverage):
     scores = votes.scores(list(votes.panels(data / "votes" / name)))
@@ -19,7 +19,7 @@ def test_the_rule_beats_first_two_agree_on_real_votes(data, name, precision, cov
     assert 1 - scores["the rule"][0] <= 0.9 * (1 - scores["the first two agree"][0])
 
 
-@pytest.mark.one_database_is_enough
+@pytest.mark.slow
 def test_a_restaurants_twin_is_first_by_name_alone(owner, gpt, data):
     folder = data / "er-fodors-zagats"
     command("import_reviews", folder / "fodors.csv", "--user", "olive", "--text-column", "addr")
@@ -34,7 +34,7 @@ def test_a_restaurants_twin_is_first_by_name_alone(owner, gpt, data):
     assert sum(first) / len(first) >= 0.98
 
 
-@pytest.mark.one_database_is_enough
+@pytest.mark.slow
 def test_the_vocabulary_benchmark_uses_a_scratch_database(tmp_path):
     installation = Installation(tmp_path)
     report = installation.run("benchmark_vocabulary_traversal", "--nodes", 1_110, "--branching-factor", 10).stdout

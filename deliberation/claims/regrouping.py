@@ -1,0 +1,71 @@
+"""Moving claims to the questions that they answer now, after a merge, an alias of a field or an erasure."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from deliberation.claims.kinds import Place, by_kind
+from deliberation.claims.loading import QuestionSet, key_of
+from deliberation.claims.settling import settle
+from deliberation.debate.lifecycle import carry_deliberations, close
+from deliberation.models import Claim, Deliberation, Question, Stance
+from testgraph.kernel import sql
+from testgraph.kernel.context import Write
+
+
+class _Move(NamedTuple):
+    claim: Claim
+    left: Question
+    place: Place
+    key: str
+
+
+def regroup_around(write: Write, canonical_ids: Iterable[str]) -> None:
+    """A merge of these things has begun or ended."""
+    write.reach_dependent_spaces()
+    ids = set(canonical_ids)
+    regroup(write, list(Claim.objects.filter(Q(about__among=ids) | Q(toward__among=ids)).select_related("question")))
+
+
+def regroup(write: Write, claims: Sequence[Claim]) -> None:
+    moves = _moves(claims)
+    series = {(move.claim.space_id, key) for move in moves for key in (move.key, move.left.key)}
+    question_set = QuestionSet(series)
+    for claim, _, place, key in moves:
+        claim.question = question_set.case_for(claim.space_id, claim.kind, place, key, claim.period).question
+        claim.about, claim.toward = place.about, place.toward
+    moved = [move.claim for move in moves]
+    sql.insert([question for question in question_set.questions if question._state.adding])
+    sql.update(moved, ["question", "about", "toward"])
+    _move_stances(question_set, {claim.id: claim.question_id for claim in moved})
+
+    carried = carry_deliberations({move.left.id: move.claim.question_id for move in moves if not move.claim.is_erased})
+    settled = QuestionSet(series)
+    settle(write, settled, moved=moved)
+    were_open = {move.left.id for move in moves if move.left.is_open}
+    are_open = {question.id for question in settled.questions if question.is_open}
+    ended = [one for left_id, one in carried.items() if left_id in were_open and one.question_id not in are_open]
+    close(write, ended, Deliberation.Ending.NO_LONGER_IN_CONFLICT)
+
+
+def _moves(claims: Sequence[Claim]) -> list[_Move]:
+    moves = []
+    for kind, group in by_kind(claims):
+        for claim, place in zip(group, kind.place(group), strict=True):
+            key = key_of(kind.name, place)
+            if (key, place.about, place.toward) != (claim.question.key, claim.about, claim.toward):
+                moves.append(_Move(claim, claim.question, place, key))
+    return moves
+
+
+def _move_stances(question_set: QuestionSet, new_homes: dict[str, str]) -> None:
+    """Stances follow their claims. Where one voice then has two in a question, its newest counts."""
+    stances = [stance for case in question_set for stance in case.stances]
+    stances.sort(key=lambda stance: (stance.created_at, stance.id))
+    for stance in stances:
+        stance.question_id = new_homes.get(stance.claim_id, stance.question_id)
+        stance.live = False
+    sql.update(stances, ["question", "live"])
+    newest = {(stance.question_id, stance.voice): stance.id for stance in stances}
+    Stance.objects.filter(id__among=list(newest.values())).update(live=True)

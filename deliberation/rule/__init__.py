@@ -1,0 +1,47 @@
+"""The rule that gives every claim its status. Pure: no database, no clock. docs/concepts.md states it with examples.
+
+Raise VERSION with any change to what it decides, and the next start settles all stored claims again. Rewording a
+reason, in deliberation/reasons.py, needs nothing.
+"""
+
+from deliberation.rule.terms import (
+    AT_BIRTH,
+    WEAKEST_FIRST,
+    Answer,
+    Decision,
+    Figures,
+    Judgement,
+    Outcome,
+    Position,
+    Reason,
+    Status,
+    Verdict,
+    implies,
+    question_status,
+    strength,
+    weakest,
+)
+from deliberation.rule.votes import judge, weigh
+
+VERSION = 1
+
+__all__ = [
+    "AT_BIRTH",
+    "VERSION",
+    "WEAKEST_FIRST",
+    "Answer",
+    "Decision",
+    "Figures",
+    "Judgement",
+    "Outcome",
+    "Position",
+    "Reason",
+    "Status",
+    "Verdict",
+    "implies",
+    "judge",
+    "question_status",
+    "strength",
+    "weakest",
+    "weigh",
+]
