@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from accounts.form_base import ClippedName, PageForm
 from accounts.models import Account, Connection
 from accounts.provisioning import create_connection, spaces_open_to
 from testgraph.kernel.limits import MAX_NAME
@@ -57,11 +58,69 @@ class ConnectionForm(forms.Form):
                 return create_connection(
                     self.account, label=data["label"], spaces=spaces, default=default, can_write=can_write
                 )
-            self.connection.label, self.connection.can_write, self.connection.default_space = (
-                data["label"],
-                can_write,
-                default,
-            )
+            self.connection.label = data["label"]
+            self.connection.can_write = can_write
+            self.connection.default_space = default
             self.connection.save(update_fields=["label", "can_write", "default_space"])
             self.connection.spaces.set(spaces)
             return self.connection
+
+
+class FirstConnectionForm(PageForm):
+    """A `ConnectionForm` with only the name left to choose."""
+
+    access = forms.CharField(initial="write", widget=forms.HiddenInput)
+    spaces = forms.CharField(widget=forms.HiddenInput)
+    label = forms.CharField(max_length=MAX_NAME, label="Name", initial="My AI")
+
+
+class SignUpForm(forms.Form):
+    name = forms.CharField(
+        max_length=MAX_NAME, required=False, label="Your name (optional; teammates and the commons see it)"
+    )
+    ai_label = forms.CharField(
+        max_length=MAX_NAME, required=False, label="Name your first AI to get its key too (optional)"
+    )
+
+
+class SignInForm(PageForm):
+    # An empty key is refused as any wrong one is, so only the browser requires it.
+    key = forms.CharField(
+        label="Your sign-in key",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password", "required": True}),
+    )
+
+    def clean_key(self) -> str:
+        """People also paste the whole sign-in address."""
+        return self.cleaned_data["key"].rpartition("/")[2]
+
+
+class LastWayInForm(PageForm):
+    confirmed = forms.CharField(required=False, initial="yes", widget=forms.HiddenInput)
+
+
+class SignInKeyForm(PageForm):
+    label = ClippedName()
+
+
+class AccountNameForm(PageForm):
+    name = ClippedName(label="Your name")
+
+
+class TeamForm(PageForm):
+    name = ClippedName(label="New team", widget=forms.TextInput({"required": True}))
+
+
+class JoinTeamForm(PageForm):
+    connections = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    as_default = forms.BooleanField(label="Make it their default, so that the team sees what they save", required=False)
+
+    def __init__(self, account: Account, data: Any = None) -> None:
+        super().__init__(data)
+        self.live_connections = account.ais.filter(revoked_at=None)
+        self.offer("connections", self.live_connections.values_list("id", "label"))
+
+    def chosen_connections(self) -> list[Connection]:
+        """One that was revoked while the page was open is left out, and does not stop the person from joining."""
+        return list(self.live_connections.filter(id__in=self["connections"].data))

@@ -1,14 +1,19 @@
+"""What every app's views share: who is asking, how to call an operation, and how to answer."""
+
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from accounts.models import Account
 from accounts.principals import for_person
+from testgraph.kernel.errors import Refusal
 from testgraph.kernel.executor import Reply, execute
 from testgraph.kernel.operation import Operation
 from testgraph.kernel.principal import Principal
@@ -16,28 +21,32 @@ from testgraph.kernel.principal import Principal
 View = Callable[..., HttpResponse]
 
 
-def principal_of(request: Any) -> Principal:
-    if not hasattr(request, "principal"):
-        request.principal = for_person(request.user) if request.user.is_authenticated else Principal()
-    return request.principal
+class SignedInRequest(HttpRequest):
+    """For annotations only: a request that has passed `login_required`."""
+
+    user: Account
 
 
-def call(request: Any, operation: Operation, /, **arguments: Any) -> Reply:
+def principal_of(request: HttpRequest) -> Principal:
+    kept = vars(request)
+    if "principal" not in kept:
+        kept["principal"] = for_person(request.user) if request.user.is_authenticated else Principal()
+    return kept["principal"]
+
+
+def call(request: HttpRequest, operation: Operation, /, **arguments: Any) -> Reply:
     """An empty form field is an argument that was not given."""
     given = {name: value for name, value in arguments.items() if value not in ("", None)}
-    return execute(operation, principal_of(request), given | ({"source_model": "person"} if operation.writes else {}))
-
-
-def posted(request: Any, *names: str) -> dict[str, str]:
-    # Browsers send a text area's line breaks as CRLF, whatever the person typed.
-    return {name: request.POST.get(name, "").replace("\r\n", "\n") for name in names}
+    if operation.writes:
+        given["source_model"] = "person"
+    return execute(operation, principal_of(request), given)
 
 
 def commons_page(view: View) -> View:
     """Open to visitors, unless sign-up is closed."""
 
     @wraps(view)
-    def guarded(request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.user.is_authenticated or (settings.ALLOW_SIGNUP and request.method in ("GET", "HEAD")):
             return view(request, *args, **kwargs)
         return redirect_to_login(request.get_full_path())
@@ -45,15 +54,15 @@ def commons_page(view: View) -> View:
     return guarded
 
 
-def frame_prefix(request: Any) -> str:
-    """Record pages are served both on the site and inside the admin, and their links stay where they are."""
-    return "/admin" if request.path.startswith("/admin/") else ""
+def page(request: HttpRequest, template: str, *, refusal: Refusal | None = None, **context: Any) -> TemplateResponse:
+    """The admin replaces `frame` with its own. A page that shows a refusal beside its form has that status."""
+    status = refusal.code.http_status if refusal else 200
+    return TemplateResponse(request, template, {"frame": "base.html", "refusal": refusal, **context}, status=status)
 
 
-def page(request: Any, template: str, **context: Any) -> TemplateResponse:
-    return TemplateResponse(request, template, {"frame": "base.html", "prefix": frame_prefix(request), **context})
-
-
-def next_url(request: Any, default: str = "/account") -> str:
+def next_url(request: HttpRequest, default: str | None = "account") -> str:
+    """Where the request asks to go next, if that is on this site. `default` is the name of a route."""
     wanted = request.POST.get("next") or request.GET.get("next", "")
-    return wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None) else default
+    if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None):
+        return wanted
+    return reverse(default) if default else ""

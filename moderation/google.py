@@ -9,10 +9,12 @@ from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from accounts.models import Account
+from accounts.pages import SignedInRequest
 from accounts.principals import for_person
 from accounts.provisioning import create_account
 from accounts.throttle import SIGN_UPS
@@ -27,12 +29,12 @@ class SignInAdapter(DefaultAccountAdapter):
     def add_message(self, *args: Any, **kwargs: Any) -> None:
         """The pages say what happened in their own words."""
 
-    def respond_user_inactive(self, request: Any, user: Any) -> HttpResponse:
+    def respond_user_inactive(self, request: HttpRequest, user: Any) -> HttpResponse:
         raise Refusal(Code.FORBIDDEN, "This account is suspended.")
 
 
 class GoogleAdapter(DefaultSocialAccountAdapter):
-    def pre_social_login(self, request: Any, sociallogin: Any) -> None:
+    def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         """Link or create here, so that allauth only ever signs in an identity that it knows."""
         identity = {"provider": "google", "uid": sociallogin.account.uid}
         is_linking = sociallogin.state.get("process") == "connect" and request.user.is_authenticated
@@ -43,9 +45,9 @@ class GoogleAdapter(DefaultSocialAccountAdapter):
         with write_transaction():
             lock_name(f"google {identity['uid']}")
             link = SocialAccount.objects.filter(**identity).first()
-            link = link or SocialAccount.objects.create(
-                user=request.user if is_linking else create_account(), **identity
-            )
+            if link is None:
+                account = request.user if is_linking else create_account()
+                link = SocialAccount.objects.create(user=account, **identity)
             SocialAccount.objects.filter(pk=link.pk).update(extra_data={})
         if is_linking and link.user != request.user:
             raise Refusal(
@@ -56,27 +58,26 @@ class GoogleAdapter(DefaultSocialAccountAdapter):
         _recount(link.user)
         if is_linking:
             messages.success(request, "Google is linked. You can sign in with it from now on.")
-            raise ImmediateHttpResponse(redirect("/account"))
+            raise ImmediateHttpResponse(redirect("account"))
         link.refresh_from_db()
         sociallogin.account, sociallogin.user = link, link.user
 
-    def on_authentication_error(self, request: Any, *args: Any, **kwargs: Any) -> None:
+    def on_authentication_error(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
         raise Refusal(Code.INVALID_INPUT, "Signing in with Google was cancelled or failed. Go back and try again.")
 
 
 @login_required
 @require_POST
-def unlink(request: Any) -> HttpResponse:
-    if page := confirm_last_way_in(
-        request, keys_left=request.user.keys.filter(connection=None, revoked_at=None).exists()
-    ):
+def unlink(request: SignedInRequest) -> HttpResponse:
+    keys = request.user.keys.filter(connection=None, revoked_at=None)
+    if page := confirm_last_way_in(request, keys_left=keys.exists()):
         return page
     SocialAccount.objects.filter(user=request.user).delete()
     _recount(request.user)
     messages.success(request, "Google is unlinked.")
-    return redirect(settings.LOGIN_REDIRECT_URL)
+    return redirect("account")
 
 
-def _recount(account: Any) -> None:
+def _recount(account: Account) -> None:
     if account.counted != should_count(account):
         execute(google_link_changed, for_person(account), {"source_model": "person"})

@@ -2,7 +2,6 @@
 
 import secrets
 from tempfile import TemporaryFile
-from typing import Any
 
 from django.apps import apps
 from django.conf import settings
@@ -10,26 +9,27 @@ from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_required
 from django.core.management.color import no_style
 from django.db import connection
-from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.db.models import Model
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_GET
 
-from accounts.pages import call
+from accounts.models import Account
+from accounts.pages import SignedInRequest, call
 from evidence.views.uploads import waiting_file
 from portability.downloads import FORMS, export
 from portability.erasure import erase_account
+from portability.forms import EraseAccountForm
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.locks import lock_all_spaces, lock_space, write_transaction
-from testgraph.kernel.models import Deployment, Space
+from testgraph.kernel.models import Deployment, InSpace, Space
 from testgraph.kernel.principal import COMMONS_ID
-
-KNOWLEDGE_APPS = ("testgraph", "kernel", "textindex", "deliberation", "taxonomy", "evidence")
 
 
 @login_required
 @require_GET
-def download(request: Any, space_id: str, form: str) -> HttpResponseBase:
+def download(request: SignedInRequest, space_id: str, form: str) -> HttpResponseBase:
     space = get_object_or_404(request.user.memberships, space_id=space_id, is_owner=True).space
     if form not in FORMS:
         raise Http404
@@ -40,18 +40,19 @@ def download(request: Any, space_id: str, form: str) -> HttpResponseBase:
 
 
 @login_required
-def erase(request: Any) -> HttpResponse:
-    if request.method != "POST" or request.POST.get("confirm", "").strip().lower() != "erase":
-        return render(request, "account/erase.html", status=400 if request.method == "POST" else 200)
+def erase(request: SignedInRequest) -> HttpResponse:
+    form = EraseAccountForm(request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        return render(request, "portability/erase.html", {"form": form}, status=400 if form.is_bound else 200)
     call(request, erase_account)
     waiting_file(request.user.id).unlink(missing_ok=True)
     auth.logout(request)
     messages.success(request, "Your account is erased.")
-    return redirect("/")
+    return redirect("home")
 
 
 @csrf_exempt  # so that, switched off, it is a 404 for every request
-def reset(request: Any) -> HttpResponse:
+def reset(request: HttpRequest) -> HttpResponse:
     if not settings.ENABLE_DEVELOPMENT_RESET:
         raise Http404
     if settings.IS_PUBLIC:
@@ -62,12 +63,11 @@ def reset(request: Any) -> HttpResponse:
 
 
 @csrf_protect
-def _reset(request: Any) -> HttpResponse:
+def _reset(request: HttpRequest) -> HttpResponse:
     """Accounts, keys and spaces stay, so that connected clients meet the new deployment token."""
     if request.method != "POST":
-        return render(request, "account/reset.html")
-    models = [model for label in KNOWLEDGE_APPS for model in apps.get_app_config(label).get_models()]
-    tables = [model._meta.db_table for model in models if model not in (Space, Deployment)]
+        return render(request, "portability/reset.html")
+    tables = [model._meta.db_table for model in knowledge_models()]
     with write_transaction():
         lock_space(COMMONS_ID)
         lock_all_spaces()
@@ -75,4 +75,14 @@ def _reset(request: Any) -> HttpResponse:
         Space.objects.update(ledger_sequence=0, ledger_hash="")
         Deployment.objects.update(identity=secrets.token_hex(32))
     messages.success(request, "Everything stored is gone, and the deployment token has changed.")
-    return redirect("/")
+    return redirect("home")
+
+
+def knowledge_models() -> list[type[Model]]:
+    """All that is in a space, with the other tables of the same apps, which index it, and the text index."""
+    models = apps.get_models(include_auto_created=True)
+    in_spaces = [model for model in models if issubclass(model, InSpace)]
+    labels = {model._meta.app_label for model in in_spaces} | {"textindex"}
+    labels.discard(Account._meta.app_label)
+    emptied = [model for model in models if model in in_spaces or model._meta.app_label in labels]
+    return [model for model in emptied if model not in (Space, Deployment)]

@@ -1,19 +1,32 @@
-from typing import Any
-
 from django.core.paginator import Paginator
 from django.db.models import Count, F, Func, OuterRef, Q, Subquery
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from accounts.admin_base import record_sightings
-from accounts.pages import page, principal_of
+from accounts.pages import call, commons_page, page, principal_of
+from taxonomy.forms import FindTypeForm
 from taxonomy.models import ROOT, TypeEdge
+from taxonomy.operations.browsing import list_root_subject_types, resolve_subject_type
 from taxonomy.tree import fresh_tree
 
 PER_PAGE = 100
 
 
-def tree_level(request: Any) -> HttpResponse:
+@commons_page
+def types(request: HttpRequest) -> HttpResponse:
+    form = FindTypeForm(request.GET)
+    term = form.cleaned("q")
+    return page(
+        request,
+        "taxonomy/types.html",
+        form=form,
+        resolved=call(request, resolve_subject_type, term=term) if term else None,
+        children=call(request, list_root_subject_types, limit=100, cursor=request.GET.get("cursor")),
+    )
+
+
+def tree_level(request: HttpRequest) -> HttpResponse:
     """One level of the mptt tree, with the number of types that this moderator can see under each."""
     nodes = fresh_tree(principal_of(request))
     node = get_object_or_404(nodes, id=request.GET.get("node", ROOT))
@@ -24,4 +37,4 @@ def tree_level(request: Any) -> HttpResponse:
     ancestors = list(node.get_ancestors())
     shown = Q(child_id__among=[one.id for one in (*children, *ancestors, node)])
     record_sightings(request, TypeEdge.objects.filter(shown).values_list("claim_id", flat=True))
-    return page(request, "admin/tree.html", node=node, ancestors=ancestors, children=children, level=level)
+    return page(request, "taxonomy/tree.html", node=node, ancestors=ancestors, children=children, level=level)

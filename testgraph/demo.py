@@ -6,6 +6,7 @@ from typing import Any
 from accounts.models import Account
 from accounts.principals import for_person
 from accounts.provisioning import create_connection, personal_space
+from accounts.views.home import DEMO_LABEL
 from evidence.operations.fetch import fetch
 from moderation.operations.rulings import rule_on_case
 from testgraph.catalogue import OPERATIONS
@@ -14,7 +15,6 @@ from testgraph.kernel.locks import write_transaction
 from testgraph.kernel.models import LedgerEntry
 from testgraph.kernel.principal import Principal
 
-DEMO_LABEL = "(demo)"
 _BY_NAME = {operation.name: operation for operation in OPERATIONS}
 
 

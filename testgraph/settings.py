@@ -90,7 +90,7 @@ INSTALLED_APPS = [
     "moderation",
     "portability",
     "mcp_bridge",
-    "django.contrib.admin.apps.SimpleAdminConfig",
+    "moderation.admin_config.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -145,7 +145,7 @@ WHITENOISE_USE_FINDERS = True  # no collectstatic step
 
 AUTH_USER_MODEL = "accounts.Account"
 AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend"]
-LOGIN_URL = LOGIN_REDIRECT_URL = "/account"
+LOGIN_URL = LOGIN_REDIRECT_URL = "account"
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "testgraph_session", "testgraph_csrf"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IS_HTTPS
 CSRF_COOKIE_HTTPONLY = True

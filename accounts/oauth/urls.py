@@ -8,8 +8,16 @@ from accounts.oauth.views import ConsentView, RevocationView, TokenView
 
 app_name = "oauth2_provider"
 urlpatterns = [
-    re_path(r"^\.well-known/oauth-authorization-server(?:/mcp-v2)?/?$", OAuthServerMetadataView.as_view()),
-    re_path(r"^\.well-known/oauth-protected-resource(?:/mcp-v2)?/?$", OAuthProtectedResourceMetadataView.as_view()),
+    re_path(
+        r"^\.well-known/oauth-authorization-server(?:/mcp-v2)?/?$",
+        OAuthServerMetadataView.as_view(),
+        name="server-metadata",
+    ),
+    re_path(
+        r"^\.well-known/oauth-protected-resource(?:/mcp-v2)?/?$",
+        OAuthProtectedResourceMetadataView.as_view(),
+        name="resource-metadata",
+    ),
     path("oauth/authorize", ConsentView.as_view(), name="authorize"),
     path("oauth/token", TokenView.as_view(), name="token"),
     path("oauth/revoke", RevocationView.as_view(), name="revoke-token"),

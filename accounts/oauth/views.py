@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from django.conf import settings
@@ -15,9 +15,10 @@ from oauth2_provider.settings import oauth2_settings
 from oauth2_provider.views.mixins import OAuthLibMixin
 from oauthlib.oauth2.rfc6749 import errors
 
-from accounts.forms import ConnectionForm
+from accounts.forms import ConnectionForm, SignInForm
 from accounts.models import ApprovedClient, Connection, OAuthConsent
 from accounts.oauth.validator import GRANTS, check_resources
+from accounts.pages import SignedInRequest
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import UNSTORABLE
 from testgraph.kernel.locks import lock_name, write_transaction
@@ -34,17 +35,16 @@ class ConsentView(OAuthLibMixin, View):
             scopes, credentials = self._validated(request)
             client = Application.objects.get(client_id=credentials["client_id"])
             address = urlsplit(credentials["redirect_uri"])
-            returns_to = (
-                address.hostname if address.scheme in ("http", "https") else f"{address.scheme}://{address.netloc}"
-            )
+            is_web = address.scheme in ("http", "https")
+            returns_to = address.hostname if is_web else f"{address.scheme}://{address.netloc}"
             page = {
                 "client_name": client.name or "An unnamed app",
                 "returns_to": returns_to,
                 "next": request.get_full_path(),
             }
             if not request.user.is_authenticated:
-                return render(request, "account/sign_in.html", page)
-            return self._consent(request, client, scopes, credentials, page)
+                return render(request, "accounts/sign_in.html", page | {"form": SignInForm()})
+            return self._consent(cast(SignedInRequest, request), client, scopes, credentials, page)
         except FatalClientError as error:  # the redirect address itself is in doubt, so nothing goes to it
             problem = error.oauthlib_error.description or error.oauthlib_error.error
             raise Refusal(
@@ -71,20 +71,28 @@ class ConsentView(OAuthLibMixin, View):
         return scopes, credentials | {"resource": [settings.MCP_URL], "nonce": "", "claims": {}}
 
     def _consent(
-        self, request: Any, client: Any, scopes: list[str], credentials: dict[str, Any], page: dict[str, Any]
+        self,
+        request: SignedInRequest,
+        client: Any,
+        scopes: list[str],
+        credentials: dict[str, Any],
+        page: dict[str, Any],
     ) -> HttpResponse:
-        account, posted = request.user, request.POST if request.method == "POST" else None
+        account = request.user
+        posted = request.POST if request.method == "POST" else None
         earlier = account.ais.prefetch_related("spaces").order_by("-created_at")
         initial = {"label": client.name or "My AI", "access": "write" if "write" in scopes else "read"}
         form = ConnectionForm(account, posted, initial=initial)
         if "write" not in scopes:
             form.fields["access"].choices = [("read", "Read only")]  # type: ignore[attr-defined]
-        continued = earlier.filter(id=posted["continue"]).first() if posted and "continue" in posted else None
+        continued = None
+        if posted and "continue" in posted:
+            continued = earlier.filter(id=posted["continue"]).first()
         if posted and "deny" in posted:
             raise OAuthToolkitError(errors.AccessDeniedError(state=credentials["state"]), credentials["redirect_uri"])
         if not continued and not form.is_valid():
             return render(
-                request, "oauth/consent.html", page | {"form": form, "earlier": earlier[:20], "scopes": scopes}
+                request, "accounts/consent.html", page | {"form": form, "earlier": earlier[:20], "scopes": scopes}
             )
 
         with write_transaction():

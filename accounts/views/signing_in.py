@@ -1,74 +1,69 @@
 """Making an account, and the ways in and out."""
 
-from typing import Any
-
-from django import forms
 from django.conf import settings
 from django.contrib import auth, messages
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
+from accounts.forms import FirstConnectionForm, LastWayInForm, SignInForm, SignUpForm
 from accounts.keys import is_well_formed, issue_key, sign_in_url
 from accounts.models import Account, Key, LoginLink
 from accounts.pages import next_url
 from accounts.provisioning import create_account, create_connection, personal_space
 from accounts.throttle import FAILED_SIGN_INS, SIGN_UPS
 from testgraph.kernel.errors import Code, Refusal
-from testgraph.kernel.limits import MAX_NAME
 from testgraph.kernel.locks import write_transaction
 from testgraph.kernel.text import sha256
 
 SIGNUP_CLOSED = "This server is closed to new accounts. Ask its operator for a sign-in link."
 
 
-class SignUpForm(forms.Form):
-    name = forms.CharField(
-        max_length=MAX_NAME, required=False, label="Your name (optional; teammates and the commons see it)"
-    )
-    ai_label = forms.CharField(
-        max_length=MAX_NAME, required=False, label="Name your first AI to get its key too (optional)"
-    )
-
-
 @require_http_methods(["GET", "HEAD", "POST"])
-def new_account(request: Any) -> HttpResponse:
+def new_account(request: HttpRequest) -> HttpResponse:
     if not settings.ALLOW_SIGNUP:
         raise Refusal(Code.FORBIDDEN, SIGNUP_CLOSED)
-    form, onward = (
-        SignUpForm(request.POST if request.method == "POST" else None, label_suffix=""),
-        next_url(request, ""),
-    )
+    form = SignUpForm(request.POST if request.method == "POST" else None, label_suffix="")
+    onward = next_url(request, default=None)
     if not form.is_valid():
-        return render(request, "account/new.html", {"form": form, "next": onward})
+        return render(request, "accounts/new.html", {"form": form, "next": onward})
     SIGN_UPS.count(request)
     with write_transaction():
         account = create_account(name=form.cleaned_data["name"])
-        key, ai_key = issue_key(account, connection=None, label="first sign-in key"), None
+        key = issue_key(account, connection=None, label="first sign-in key")
+        ai_key = None
         if label := form.cleaned_data["ai_label"]:
             ai_key = issue_key(account, connection=create_connection(account, label=label))
     auth.login(request, account)
-    page = {"sign_in_key": key, "sign_in_url": sign_in_url(key), "ai_key": ai_key, "next": onward}
-    page["personal_space_id"] = personal_space(account).id
-    return render(request, "account/created.html", page)
+    page = {
+        "sign_in_key": key,
+        "sign_in_url": sign_in_url(key),
+        "ai_key": ai_key,
+        "next": onward,
+        "form": FirstConnectionForm(initial={"spaces": personal_space(account).id}),
+    }
+    return render(request, "accounts/created.html", page)
+
+
+def sign_in_page(request: HttpRequest, problem: str = "") -> HttpResponse:
+    page = {"form": SignInForm(), "problem": problem, "next": next_url(request)}
+    return render(request, "accounts/sign_in.html", page, status=400 if problem else 200)
 
 
 @require_POST
-def sign_in(request: Any) -> HttpResponse:
+def sign_in(request: HttpRequest) -> HttpResponse:
     try:
-        _sign_in_with(request, request.POST.get("key", "").strip().rpartition("/")[2])
+        _sign_in_with(request, SignInForm(request.POST).cleaned("key"))
     except Refusal as refusal:
         if refusal.code is not Code.UNAUTHENTICATED:
             raise
-        return render(
-            request, "account/sign_in.html", {"problem": refusal.message, "next": next_url(request)}, status=400
-        )
+        return sign_in_page(request, problem=refusal.message)
     return redirect(next_url(request))
 
 
 @require_GET
-def enter(request: Any, secret: str) -> HttpResponse:
+def enter(request: HttpRequest, secret: str) -> HttpResponse:
     """A private sign-in URL. Good or bad, it answers with a redirect, so the secret leaves the address bar."""
     try:
         _sign_in_with(request, secret)
@@ -77,23 +72,25 @@ def enter(request: Any, secret: str) -> HttpResponse:
         if refusal.code is not Code.UNAUTHENTICATED:
             raise
         messages.error(request, refusal.message)
-    response = redirect("/account")
+    response = redirect("account")
     response["Referrer-Policy"] = "no-referrer"
     return response
 
 
 @require_POST
-def sign_out(request: Any) -> HttpResponse:
+def sign_out(request: HttpRequest) -> HttpResponse:
     auth.logout(request)
-    return redirect("/")
+    return redirect("home")
 
 
-def confirm_last_way_in(request: Any, *, keys_left: bool) -> HttpResponse | None:
+def confirm_last_way_in(request: HttpRequest, *, keys_left: bool) -> HttpResponse | None:
     """The page that warns before a person locks themselves out, or None if they may go on."""
-    return None if keys_left or request.POST.get("confirmed") else render(request, "account/last_way_in.html")
+    if keys_left or LastWayInForm(request.POST).cleaned("confirmed"):
+        return None
+    return render(request, "accounts/last_way_in.html", {"form": LastWayInForm()})
 
 
-def _sign_in_with(request: Any, secret: str) -> None:
+def _sign_in_with(request: HttpRequest, secret: str) -> None:
     FAILED_SIGN_INS.check(request)
     try:
         account = _owner_of(secret)

@@ -1,16 +1,18 @@
-from typing import Any
-
 from django.contrib.auth.decorators import login_required
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from accounts.pages import call, posted
-from evidence.operations.sharing import approve_share, end_share, preview_share
+from accounts.pages import call
+from evidence.forms import ApproveShareForm, EndShareForm
+from evidence.operations.sharing import preview_share
 
 
 @login_required
-def share(request: Any, id: str) -> HttpResponse:
+def share(request: HttpRequest, id: str) -> HttpResponse:
     if request.method == "POST":
-        call(request, approve_share if "approve" in request.POST else end_share, id=id, **posted(request, "version"))
-        return redirect(request.path)
-    return render(request, "account/share.html", {"share": call(request, preview_share, id=id)})
+        form_class = ApproveShareForm if "approve" in request.POST else EndShareForm
+        form_class(request.POST).submit(request, id=id)
+        return redirect("share", id)
+    preview = call(request, preview_share, id=id)
+    form = ApproveShareForm(initial={"version": preview["version"]})
+    return render(request, "evidence/share.html", {"share": preview, "form": form})

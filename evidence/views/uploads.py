@@ -6,14 +6,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from django import forms
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.models import Account, Membership
+from accounts.pages import SignedInRequest
 from accounts.principals import for_import
+from evidence.forms import ConfirmUploadForm, UploadForm
 from evidence.importers.base import GraphImporter, Review
 from evidence.importers.memory import MemoryImporter
 from evidence.importers.reviews import reviews_importer
@@ -32,29 +33,6 @@ FIELD_FOR_OPTION = {
 }
 
 
-class UploadForm(forms.Form):
-    file = forms.FileField(label="File, up to 20 MB")
-    kind = forms.ChoiceField(
-        label="It holds",
-        choices=[
-            ("reviews", "My reviews: CSV, JSON Lines or a Goodreads export"),
-            ("memory", "An AI's memory: the MCP memory server's file, or Mem0's get_all"),
-        ],
-    )
-    space = forms.ChoiceField(label="Into", required=False)
-    date_order = forms.ChoiceField(
-        label="Dates", required=False, choices=[("", "Work it out"), ("dmy", "Day first"), ("mdy", "Month first")]
-    )
-    encoding = forms.CharField(label="Encoding, if not UTF-8", required=False, max_length=40)
-    subject_column = forms.CharField(label="Subject column, if not “subject”", required=False, max_length=MAX_NAME)
-    text_column = forms.CharField(label="Text column, if not “text”", required=False, max_length=MAX_NAME)
-
-    def __init__(self, account: Account, data: Any = None, files: Any = None) -> None:
-        super().__init__(data, files, label_suffix="", auto_id="upload_%s")
-        memberships = account.memberships.order_by("space__kind", "space__name")
-        self.fields["space"].choices = list(memberships.values_list("space_id", "space__name"))  # type: ignore[attr-defined]
-
-
 def waiting_file(account_id: str) -> Path:
     return settings.HOME / "uploads" / account_id
 
@@ -67,45 +45,58 @@ def forget_old_uploads() -> int:
 
 
 @login_required
-def upload(request: Any) -> HttpResponse:
-    form = UploadForm(request.user, *((request.POST, request.FILES) if request.method == "POST" else ()))
-    path = waiting_file(request.user.id)
+def upload(request: SignedInRequest) -> HttpResponse:
+    if request.method != "POST":
+        return render(request, "evidence/import.html", {"form": UploadForm(request.user)})
     if "confirm" in request.POST:
-        options = request.session.get("upload", {})
-        if not path.exists() or options.get("sha256") != request.POST["confirm"]:
-            raise not_found("upload", "It was imported, replaced or kept for over an hour. Choose the file again.")
-        context = _import(request.user, path, options, dry_run=False)
+        return _import_previewed(request)
+    form = UploadForm(request.user, request.POST, request.FILES)
+    if form.is_valid() and (preview := _preview(request, form)):
+        return render(request, "evidence/import.html", preview)
+    return render(request, "evidence/import.html", {"form": form}, status=400)
+
+
+def _preview(request: SignedInRequest, form: UploadForm) -> dict[str, Any] | None:
+    """Keeps the file and says what importing it would do. If the file is refused, the form says why."""
+    file = form.cleaned_data.pop("file")
+    if file.size > MAX_UPLOAD_BYTES:
+        raise Refusal(Code.LIMIT_EXCEEDED, "The upload is over the limit of 20 MB. Use the import commands.")
+    content = file.read()
+    path = waiting_file(request.user.id)
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    path.write_bytes(content)
+    options = form.cleaned_data | {"name": file.name, "sha256": hashlib.sha256(content).hexdigest()}
+    try:
+        context = _import(request.user, path, options, dry_run=True)
+    except Refusal as refusal:
         path.unlink(missing_ok=True)
-        del request.session["upload"]
-        return render(request, "account/import.html", context)
-    if form.is_valid():
-        file = form.cleaned_data.pop("file")
-        if file.size > MAX_UPLOAD_BYTES:
-            raise Refusal(Code.LIMIT_EXCEEDED, "The upload is over the limit of 20 MB. Use the import commands.")
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        path.write_bytes(content := file.read())
-        options = form.cleaned_data | {"name": file.name, "sha256": hashlib.sha256(content).hexdigest()}
-        try:
-            context = _import(request.user, path, options, dry_run=True)
-        except Refusal as refusal:
-            path.unlink(missing_ok=True)
-            for option, field in FIELD_FOR_OPTION.items():
-                refusal.message = refusal.message.replace(option, field)
-            form.add_error(None, refusal.message)
-        else:
-            request.session["upload"] = options
-            return render(request, "account/import.html", context | {"confirm": options["sha256"]})
-    return render(request, "account/import.html", {"form": form}, status=400 if form.is_bound else 200)
+        for option, field in FIELD_FOR_OPTION.items():
+            refusal.message = refusal.message.replace(option, field)
+        form.add_error(None, refusal.message)
+        return None
+    request.session["upload"] = options
+    return context | {"confirm": options["sha256"]}
+
+
+def _import_previewed(request: SignedInRequest) -> HttpResponse:
+    path = waiting_file(request.user.id)
+    options = request.session.get("upload", {})
+    if not path.exists() or options.get("sha256") != ConfirmUploadForm(request.POST).cleaned("confirm"):
+        raise not_found("upload", "It was imported, replaced or kept for over an hour. Choose the file again.")
+    context = _import(request.user, path, options, dry_run=False)
+    path.unlink(missing_ok=True)
+    del request.session["upload"]
+    return render(request, "evidence/import.html", context)
 
 
 def _import(account: Account, path: Path, options: dict[str, str], *, dry_run: bool) -> dict[str, Any]:
     source = Source(options["name"], lambda: path.open("rb"), options["encoding"])
     columns = {role: name for role in ("subject", "text") if (name := options[f"{role}_column"])}
-    importer: GraphImporter = (
-        MemoryImporter(source)
-        if options["kind"] == "memory"
-        else reviews_importer(source, columns=columns, date_order=options["date_order"])
-    )
+    importer: GraphImporter
+    if options["kind"] == "memory":
+        importer = MemoryImporter(source)
+    else:
+        importer = reviews_importer(source, columns=columns, date_order=options["date_order"])
 
     def voice() -> Principal:
         """Asked for each batch, so that leaving the team stops the import."""

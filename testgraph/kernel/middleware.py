@@ -12,14 +12,15 @@ from testgraph.kernel.limits import UNSTORABLE
 Handler = Callable[[HttpRequest], HttpResponse]
 POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 # An AI app opens these in a pop-up and needs its opener back, and their forms end in a redirect to another site.
-SIGN_IN_PAGES = ("/oauth/authorize", "/account/sign-in", "/account/google/", "/capability/new")
+SIGN_IN_PAGES = ("oauth2_provider:authorize", "sign_in", "google_login", "google_callback", "new_account")
 
 
 def browser_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        signing_in = request.path.startswith(SIGN_IN_PAGES)
-        leaves_site = signing_in or request.path == "/account"
+        route = request.resolver_match.view_name if request.resolver_match else ""
+        signing_in = route in SIGN_IN_PAGES
+        leaves_site = signing_in or route == "account"
         response["Content-Security-Policy"] = POLICY if leaves_site else f"{POLICY}; form-action 'self'"
         response["Cache-Control"] = "no-store"
         if signing_in:

@@ -13,7 +13,6 @@ from django.urls import get_resolver
 from accounts.models import Connection, Key
 from accounts.provisioning import revoke_connection
 from accounts.teams import remove_member
-from moderation.views.actions import ACTIONS
 from testgraph.catalogue import OPERATIONS
 from testgraph.kernel.errors import Refusal
 from testgraph.kernel.models import Space
@@ -143,7 +142,6 @@ def addresses(private, team):
         "space_id": [team.id],
         "connection_id": [by_kind["con"]],
         "form": ["jsonl", "csv"],
-        "name": list(ACTIONS),
         "int:key_id": [Key.objects.get(connection_id=by_kind["con"]).id],
         "int:consent_id": [1],
         "account_id": [team.memberships.get().account_id],

@@ -1,7 +1,7 @@
 import pytest
+from django.contrib.admin import site
 
 from evidence.models import Subject
-from moderation.admin_site import site
 from moderation.operations.queue import review_queue
 from moderation.operations.track_record import track_record
 from testgraph.kernel.links import path_of

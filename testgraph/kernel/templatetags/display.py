@@ -1,16 +1,15 @@
 from datetime import datetime
 from typing import Any
 
-from django import template
+from django import forms, template
 from django.conf import settings
 from django.utils.html import format_html
 
-from testgraph.kernel.links import path_of
+from testgraph.kernel import links
 from testgraph.kernel.records import record_models
 from testgraph.kernel.text import compact_json
 
 register = template.Library()
-register.filter("path", path_of)
 # Each status has its own mark, so that none is told by colour alone.
 MARKS = {
     "verified": "★",
@@ -68,3 +67,25 @@ def percent(share: float | None) -> str:
 @register.simple_tag
 def setting(name: str) -> Any:
     return {"ALLOW_SIGNUP": settings.ALLOW_SIGNUP, "HAS_GOOGLE": settings.HAS_GOOGLE, "MCP_URL": settings.MCP_URL}[name]
+
+
+@register.simple_tag(takes_context=True)
+def record_url(context: template.RequestContext, record_id: str | None) -> str:
+    return links.record_url(context.request, record_id or "")
+
+
+@register.simple_tag(takes_context=True)
+def page_url(context: template.RequestContext, name: str, *args: str) -> str:
+    return links.page_url(context.request, name, *args)
+
+
+@register.inclusion_tag("parts/field.html")
+def field(bound: forms.BoundField, grow: bool = False) -> dict[str, Any]:
+    """An input inside its label. With `grow` it takes the spare width of an inline form."""
+    return {"field": bound, "grow": grow}
+
+
+@register.inclusion_tag("parts/action_fields.html", takes_context=True)
+def action_fields(context: template.RequestContext, form: forms.Form, only_hidden: bool = False) -> dict[str, Any]:
+    """All of an action form but its buttons. The action returns to this page."""
+    return {"form": form, "next": context.request.path, "only_hidden": only_hidden}

@@ -1,0 +1,14 @@
+from typing import Any
+
+from django import template
+
+register = template.Library()
+
+
+@register.filter
+def rival_answer(question: dict[str, Any], claim_id: str) -> dict[str, Any] | None:
+    """The answer that a stance is on. None if the question has only one, which then needs no naming."""
+    answers = question.get("answers", []) if question else []
+    if len(answers) < 2:
+        return None
+    return next((answer for answer in answers if answer["claim_id"] == claim_id), None)

@@ -1,0 +1,166 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.form_base import ActionForm, DateInput, OperationForm, PageForm, Unrendered, space_choices
+from accounts.models import Account
+from evidence.operations.copying import copy_subjects
+from evidence.operations.experiences import correct_experience, delete_experience, save_experience
+from evidence.operations.sharing import approve_share, end_share, share_experience
+from evidence.search.operation import search
+from testgraph.kernel.executor import Reply
+from testgraph.kernel.limits import MAX_NAME
+from testgraph.kernel.principal import COMMONS_ID, Principal
+
+STATUSES = ("disputed", "proposed", "agreed", "confirmed", "verified", "unclassified")
+SORTS = ("newest", "oldest", "rating")
+
+
+class SearchForm(OperationForm):
+    operation = search
+
+    q = forms.CharField(label="Words or a question", required=False, widget=forms.SearchInput)
+    cursor = forms.CharField(required=False, widget=Unrendered)
+    subject_type = forms.CharField(label="Type", required=False)
+    related_to = forms.CharField(label="In or related to", required=False)
+    status = forms.ChoiceField(required=False, choices=[("", "any"), *((name, name) for name in STATUSES)])
+    space = forms.ChoiceField(required=False)
+    min_rating = forms.IntegerField(label="Rated at least", required=False, min_value=1, max_value=5)
+    since = forms.DateField(required=False, widget=DateInput)
+    until = forms.DateField(required=False, widget=DateInput)
+    sort = forms.ChoiceField(
+        label="Order", required=False, choices=[("", "relevance"), *((name, name) for name in SORTS)]
+    )
+    mine = forms.BooleanField(label="Only mine", required=False, widget=forms.CheckboxInput({"value": "true"}))
+
+    def __init__(self, principal: Principal, data: Any) -> None:
+        super().__init__(data)
+        self.offer("space", [("", "all"), *space_choices(principal.visible.values())])
+
+    def is_filtered(self) -> bool:
+        return any(field.data for field in self if field.name not in ("q", "cursor"))
+
+    def arguments(self) -> dict[str, Any]:
+        arguments = super().arguments()
+        arguments["query"] = arguments.pop("q")
+        return arguments
+
+
+class WriteForm(OperationForm):
+    operation = save_experience
+
+    subject = forms.CharField(label="What is it about?", max_length=MAX_NAME)
+    text = forms.CharField(label="In your own words", widget=forms.Textarea({"rows": 6}))
+    subject_type = forms.CharField(
+        label="Type (optional)", required=False, widget=forms.TextInput({"placeholder": "transportation > ferry"})
+    )
+    context = forms.CharField(
+        label="Context (optional)",
+        required=False,
+        max_length=MAX_NAME,
+        widget=forms.TextInput({"placeholder": "a city, a repository"}),
+    )
+    rating = forms.FloatField(required=False, min_value=1, max_value=5, widget=forms.NumberInput({"step": 0.5}))
+    experienced_at = forms.DateField(label="Date", required=False, widget=DateInput)
+    space = forms.ChoiceField(required=False)
+    same_name = forms.ChoiceField(
+        label="If the type’s name exists elsewhere",
+        required=False,
+        choices=[("reuse", "it is that type"), ("new", "it is another type")],
+    )
+
+    def __init__(self, principal: Principal, data: Any = None, **options: Any) -> None:
+        super().__init__(data, **options)
+        names = dict(space_choices(principal.spaces.values()))
+        if COMMONS_ID in names:
+            names[COMMONS_ID] += " (public)"
+        self.offer("space", names.items())
+
+
+class CorrectExperienceForm(ActionForm):
+    operation = correct_experience
+    success_message = "Corrected."
+
+    text = forms.CharField(widget=forms.Textarea({"rows": 6}))
+    origin = forms.ChoiceField(
+        label="These are",
+        choices=[("verbatim", "my own words"), ("paraphrase", "a paraphrase"), ("observation", "an AI’s observation")],
+    )
+    rating = forms.FloatField(label="Rating (0 for none)", required=False, min_value=0, max_value=5)
+    experienced_at = forms.DateField(label="Another date", required=False, widget=DateInput)
+    subject = forms.CharField(label="Another subject", required=False, max_length=MAX_NAME)
+
+
+class DeleteExperienceForm(ActionForm):
+    operation = delete_experience
+    success_message = "Deleted. You can restore it here."
+
+
+class RestoreExperienceForm(ActionForm):
+    operation = correct_experience
+    success_message = "Restored."
+
+    restore = forms.CharField(widget=Unrendered)
+
+
+class ShareExperienceForm(ActionForm):
+    operation = share_experience
+
+    to_space = forms.ChoiceField(label="With")
+
+    def respond(self, request: HttpRequest, reply: Reply) -> HttpResponse:
+        return redirect("share", reply["share_id"])
+
+
+class ApproveShareForm(OperationForm):
+    operation = approve_share
+
+    version = forms.CharField(widget=forms.HiddenInput)
+
+
+class EndShareForm(ApproveShareForm):
+    operation = end_share
+
+
+class FindSubjectForm(PageForm):
+    q = forms.CharField(label="Name contains", required=False)
+
+
+class CopySubjectsForm(OperationForm):
+    operation = copy_subjects
+
+    subjects = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+
+    def arguments(self) -> dict[str, Any]:
+        return {"subject_ids": self["subjects"].data}
+
+
+class ConfirmUploadForm(PageForm):
+    """The digest of the file that was previewed."""
+
+    confirm = forms.CharField(required=False, widget=Unrendered)
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(label="File, up to 20 MB")
+    kind = forms.ChoiceField(
+        label="It holds",
+        choices=[
+            ("reviews", "My reviews: CSV, JSON Lines or a Goodreads export"),
+            ("memory", "An AI's memory: the MCP memory server's file, or Mem0's get_all"),
+        ],
+    )
+    space = forms.ChoiceField(label="Into", required=False)
+    date_order = forms.ChoiceField(
+        label="Dates", required=False, choices=[("", "Work it out"), ("dmy", "Day first"), ("mdy", "Month first")]
+    )
+    encoding = forms.CharField(label="Encoding, if not UTF-8", required=False, max_length=40)
+    subject_column = forms.CharField(label="Subject column, if not “subject”", required=False, max_length=MAX_NAME)
+    text_column = forms.CharField(label="Text column, if not “text”", required=False, max_length=MAX_NAME)
+
+    def __init__(self, account: Account, data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, label_suffix="", auto_id="upload_%s")
+        memberships = account.memberships.order_by("space__kind", "space__name")
+        self.fields["space"].choices = list(memberships.values_list("space_id", "space__name"))  # type: ignore[attr-defined]

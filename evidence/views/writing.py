@@ -1,0 +1,20 @@
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.pages import page, principal_of
+from evidence.forms import WriteForm
+from testgraph.kernel.errors import Refusal
+
+
+@login_required
+def write(request: HttpRequest) -> HttpResponse:
+    principal = principal_of(request)
+    if request.method != "POST":
+        return page(request, "evidence/write.html", form=WriteForm(principal, initial=request.GET.dict()))
+    form = WriteForm(principal, request.POST)
+    try:
+        saved = form.submit(request, origin="verbatim")
+    except Refusal as refusal:  # shown beside the form, which keeps what was typed
+        return page(request, "evidence/write.html", form=form, refusal=refusal)
+    return redirect("experience", saved["experience_id"])

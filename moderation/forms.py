@@ -1,0 +1,147 @@
+import json
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+
+from accounts.form_base import ActionForm, OperationForm, Unrendered
+from moderation.operations import rulings, takedowns
+from moderation.operations.account_trust import set_standing
+from moderation.operations.queue import review_queue
+from testgraph.kernel.limits import MAX_NAME
+
+
+class QueueFilterForm(OperationForm):
+    operation = review_queue
+
+    q = forms.CharField(label="Subject", required=False, max_length=MAX_NAME, widget=forms.SearchInput)
+    kind = forms.ChoiceField(required=False)
+    space = forms.ChoiceField(required=False)
+    page = forms.IntegerField(required=False, widget=Unrendered)
+
+    def arguments(self) -> dict[str, Any]:
+        return {name: (value or "").strip() for name, value in super().arguments().items()}
+
+
+class VerdictForm(OperationForm):
+    operation = rulings.rule_on_case
+
+    version = forms.CharField(widget=forms.HiddenInput)
+    verdict = forms.CharField(widget=Unrendered)  # the page lists each choice beside its effects
+    reason = forms.CharField()
+
+    def arguments(self) -> dict[str, Any]:
+        """A choice's value is the verdict, followed by the claims that it accepts."""
+        arguments = super().arguments()
+        verdict, *accept = (arguments["verdict"] or "").split() or [""]
+        return arguments | {"verdict": verdict, "accept": accept}
+
+
+class WithdrawForm(OperationForm):
+    operation = takedowns.withdraw_connection
+    success_message = "Its work is withdrawn."
+
+    reason = forms.CharField()
+
+
+class RestoreWithdrawnForm(WithdrawForm):
+    operation = takedowns.restore_connection
+    success_message = "Its work is restored."
+
+
+class ReasonedForm(ActionForm):
+    """Whatever a person decides goes on record with a reason, which is the form's last field."""
+
+    reason = forms.CharField()
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["reason"] = self.fields.pop("reason")
+
+
+class RuleOnClaimForm(ReasonedForm):
+    operation = rulings.rule_on_claim
+    success_message = "Your ruling is recorded."
+
+    version = forms.CharField(widget=forms.HiddenInput)
+    right = forms.CharField(widget=Unrendered)
+
+
+class CorrectFactForm(ReasonedForm):
+    operation = rulings.correct_fact
+    success_message = "The fact is corrected."
+
+    version = forms.CharField(widget=forms.HiddenInput)
+    as_text = forms.CharField(required=False, widget=forms.HiddenInput)
+    value = forms.CharField(label="Right value")
+
+    def arguments(self) -> dict[str, Any]:
+        arguments = super().arguments()
+        if not arguments.pop("as_text"):
+            # The value being corrected was a number, a truth value or a structure, so this one may be too.
+            with suppress(ValueError, RecursionError):
+                arguments["value"] = json.loads(arguments["value"] or "")
+        return arguments
+
+
+class CorrectTypeForm(ReasonedForm):
+    operation = rulings.correct_type
+    success_message = "The type is corrected."
+
+    subject_type = forms.CharField(label="Type, such as “transportation > ferry”")
+    same_name = forms.CharField(required=False, widget=Unrendered)
+
+
+class MergeSubjectForm(ReasonedForm):
+    operation = rulings.merge_subject
+    success_message = "Merged. Both names keep working."
+
+    name = forms.CharField(label="Into the subject (name or id)", max_length=MAX_NAME)
+
+
+class RenameForm(ReasonedForm):
+    operation = rulings.rename
+    success_message = "Renamed. The old name stays as an alias."
+
+    name = forms.CharField(label="New name", max_length=MAX_NAME)
+
+
+class MoveTypeForm(ReasonedForm):
+    operation = rulings.move_type
+    success_message = "The type is moved."
+
+    subject_type = forms.CharField(label="New parent (“.” for the top)")
+
+
+class MergeTypeForm(ReasonedForm):
+    operation = rulings.merge_type
+    success_message = "Merged. Both names keep working."
+
+    subject_type = forms.CharField(label="Into the type")
+
+
+class ReportForm(ReasonedForm):
+    operation = takedowns.report_content
+    success_message = "Reported. A moderator will look at it."
+
+
+class DismissForm(ReasonedForm):
+    operation = takedowns.dismiss_reports
+    success_message = "The reports are dismissed."
+
+
+class TakeDownForm(ReasonedForm):
+    operation = takedowns.take_down
+    success_message = "It is taken down."
+
+
+class PutBackForm(ReasonedForm):
+    operation = takedowns.put_back
+    success_message = "It is back."
+
+
+class AccountTrustForm(ReasonedForm):
+    operation = set_standing
+    success_message = "The account's standing is changed."
+
+    action = forms.CharField(widget=Unrendered)

@@ -1,0 +1,41 @@
+from allauth.socialaccount.providers.google import views as google_views
+from django.conf import settings
+from django.urls import path
+
+from accounts.views.actions import action
+from moderation import forms, google
+from moderation.views import cases, contributors
+
+case_pages = [
+    path("deliberations/<id>", cases.deliberation, name="deliberation"),
+    path("claims/<id>", cases.claim, name="claim"),
+    path("track-record", cases.track_record_page, name="track_record"),
+    path("spot-check", cases.spot_check, name="spot_check"),
+    path("withdrawal/<space_id>/<connection_id>", contributors.withdrawal, name="withdrawal"),
+]
+admin_pages = [
+    *case_pages,
+    path("contributors/<id>", contributors.contributor, name="contributor"),
+]
+urlpatterns = [
+    *case_pages,
+    path("review", cases.queue, name="queue"),
+    path("account/unlink-google", google.unlink, name="unlink_google"),
+    action("rule", forms.RuleOnClaimForm, name="rule_on_claim"),
+    action("correct-fact", forms.CorrectFactForm, name="correct_fact"),
+    action("correct-type", forms.CorrectTypeForm, name="correct_type"),
+    action("merge-subject", forms.MergeSubjectForm, name="merge_subject"),
+    action("rename", forms.RenameForm, name="rename"),
+    action("move-type", forms.MoveTypeForm, name="move_type"),
+    action("merge-type", forms.MergeTypeForm, name="merge_type"),
+    action("report", forms.ReportForm, name="report"),
+    action("dismiss", forms.DismissForm, name="dismiss_reports"),
+    action("take-down", forms.TakeDownForm, name="take_down"),
+    action("put-back", forms.PutBackForm, name="put_back"),
+    action("standing", forms.AccountTrustForm, name="set_standing"),
+]
+if settings.HAS_GOOGLE:
+    urlpatterns += [
+        path("account/google/login", google_views.oauth2_login, name="google_login"),
+        path("account/google/callback", google_views.oauth2_callback, name="google_callback"),
+    ]

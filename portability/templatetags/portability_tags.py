@@ -1,0 +1,20 @@
+"""This app's parts of the account page and of an experience's page."""
+
+from typing import Any
+
+from django import template
+
+from portability.downloads import FORMS
+from portability.forms import EraseExperienceForm
+
+register = template.Library()
+
+
+@register.inclusion_tag("portability/parts/downloads.html")
+def download_links(space_id: str) -> dict[str, Any]:
+    return {"space_id": space_id, "formats": [(name, one.label) for name, one in FORMS.items()]}
+
+
+@register.inclusion_tag("portability/parts/erase_experience.html")
+def erase_experience(experience_id: str) -> dict[str, Any]:
+    return {"form": EraseExperienceForm(initial={"id": experience_id})}

@@ -1,0 +1,11 @@
+from django.urls import path
+
+from accounts.views.actions import action
+from portability import forms, views
+
+urlpatterns = [
+    path("account/export/<space_id>/<form>", views.download, name="export"),
+    path("account/erase", views.erase, name="erase_account"),
+    path("development/reset", views.reset, name="reset"),
+    action("erase", forms.EraseExperienceForm, name="erase_experience"),
+]
