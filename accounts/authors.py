@@ -2,13 +2,8 @@
 
 from collections.abc import Iterable
 
-from testgraph.kernel import sql
+from accounts import queries
 from testgraph.kernel.schema import Output
-
-_AUTHORS = """
-    SELECT c.id, c.label, c.kind, c.from_export, COALESCE(NULLIF(a.name, ''), a.username)
-    FROM accounts_connection c LEFT JOIN accounts_account a ON a.id = c.account_id WHERE c.id {}
-"""
 
 
 class Author(Output):
@@ -22,10 +17,13 @@ class Author(Output):
 
 
 def authors_of(connection_ids: Iterable[str]) -> dict[str, Author]:
-    if not (wanted := set(connection_ids)):
-        return {}
-    test, ids = sql.among(wanted)
     return {
-        id: Author(connection_id=id, label=label, kind=kind, account=account, imported=bool(imported) or None)
-        for id, label, kind, imported, account in sql.select(_AUTHORS.format(test), [ids])
+        row.connection_id: Author(
+            connection_id=row.connection_id,
+            label=row.label,
+            kind=row.kind,
+            account=row.account_name,
+            imported=bool(row.from_export) or None,
+        )
+        for row in queries.authors(set(connection_ids))
     }

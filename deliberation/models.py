@@ -83,7 +83,7 @@ class Claim(Record, Judged):
         kept=("reason", "figures", "retired_as"),
         stage=Stage.CLAIMS,
         exported_state=(*Judged.JUDGED, "resolution_id"),
-        reader="evidence.documents.read_claim",
+        reader="evidence.documents.claims.read_claim",
     )
 
     kind = models.CharField(max_length=20)
@@ -131,7 +131,7 @@ class Stance(Record):
         kept=("source_model", "family"),  # the rule weighs by them; they go with the account
         stage=Stage.CLAIMS,
         exported_state=("live",),
-        reader="evidence.documents.read_stance",
+        reader="evidence.documents.claims.read_stance",
     )
 
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="stances", db_index=False)
@@ -251,7 +251,7 @@ class Contribution(Record):
         blanks={"text": ERASED_TEXT, "addressed_to": ""},
         kept=("vote", "source_model", "family"),
         stage=Stage.DEBATE,
-        reader="evidence.documents.read_contribution",
+        reader="evidence.documents.claims.read_contribution",
     )
 
     deliberation = models.ForeignKey(Deliberation, models.PROTECT, related_name="contributions")
@@ -283,7 +283,7 @@ class Resolution(Record):
         loose_references=("spot_check_of",),
         blanks={"text": ERASED_TEXT},
         stage=Stage.DEBATE,
-        reader="evidence.documents.read_resolution",
+        reader="evidence.documents.claims.read_resolution",
     )
 
     deliberation = models.ForeignKey(Deliberation, models.PROTECT, related_name="resolutions")

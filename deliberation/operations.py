@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from accounts.authors import authors_of
 from deliberation.claims.asserting import take_stances
 from deliberation.claims.citations import Cite, ClaimInput, Evidence, check_citations
 from deliberation.claims.loading import QuestionSet
@@ -13,6 +12,7 @@ from deliberation.debate.threads import Criteria, Thread
 from deliberation.families import family_of
 from deliberation.models import Citation, Claim, Contribution, Deliberation
 from deliberation.replies.answers import QuestionView, advice, present
+from deliberation.replies.deliberations import CriteriaInForce, Missing, criteria_in_force, what_is_missing
 from deliberation.rule import Outcome
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read, Write
@@ -50,7 +50,7 @@ class DeliberationInput(WriteInput):
 class DeliberationOpened(WriteOutput):
     deliberation_id: str
     url: str
-    acceptance_criteria: dict[str, Any]
+    acceptance_criteria: CriteriaInForce
 
 
 class ContributionInput(WriteInput):
@@ -78,7 +78,7 @@ class Contributed(WriteOutput):
     contribution_id: str
     deliberation_id: str
     proposal_id: str | None = None
-    missing: dict[str, Any] | None = None
+    missing: Missing | None = None
 
 
 class ResolutionInput(WriteInput):
@@ -140,7 +140,7 @@ def create_deliberation(write: Write, args: DeliberationInput) -> DeliberationOp
     return DeliberationOpened(
         deliberation_id=deliberation.id,
         url=url_of(deliberation.id),
-        acceptance_criteria=Thread(write, deliberation).criteria,
+        acceptance_criteria=criteria_in_force(Thread(write, deliberation)),
         next="Other AIs find it in list_work. Put your own view with submit_contribution(kind=proposal).",
     )
 
@@ -185,7 +185,8 @@ def record_resolution(write: Write, args: ResolutionInput) -> Resolved:
         raise Refusal(Code.RESOLUTION_NOT_READY, f"There is no proposal yet: use submit_contribution. {link}")
     proposal = _proposal(thread, args.proposal_id)
     if missing := what_is_missing(thread, proposal):
-        raise Refusal(Code.RESOLUTION_NOT_READY, f"The proposal still lacks what is listed below. {link}", **missing)
+        message = f"The proposal still lacks what is listed below. {link}"
+        raise Refusal(Code.RESOLUTION_NOT_READY, message, **missing.model_dump(exclude_none=True))
     outcome = Outcome(proposal.outcome)
     accepted = checked_choice(thread, outcome, proposal.accepted)
     made = resolve(write, thread, outcome, accepted, proposal_id=proposal.id, text=args.summary or proposal.text)
@@ -195,24 +196,14 @@ def record_resolution(write: Write, args: ResolutionInput) -> Resolved:
 def resolved(write: Write, thread: Thread, resolution_id: str, outcome: str) -> Resolved:
     question_id = thread.deliberation.question_id
     view = present(write, QuestionSet.of([question_id])).get(question_id) if question_id else None
+    without_question = "verified" if write.principal.is_person else "agreed"
     return Resolved(
         resolution_id=resolution_id,
         deliberation_id=thread.deliberation.id,
         outcome=outcome,
-        status=view.status if view else "verified" if write.principal.is_person else "agreed",
+        status=view.status if view else without_question,
         question=view,
     )
-
-
-def what_is_missing(thread: Thread, proposal: Contribution) -> dict[str, Any]:
-    approvals = thread.approvals(proposal)
-    silent = [party.id for voice, party in thread.parties().items() if voice not in approvals]
-    missing = {
-        "approval_from": [author.model_dump(exclude_none=True) for author in authors_of(silent[:50]).values()],
-        "criteria": {check.criterion: check.finding for check in thread.checks(proposal) if not check.met},
-        "approval": None if approvals else "No counted voice approves it.",
-    }
-    return {name: value for name, value in missing.items() if value}
 
 
 def open_deliberation(write: Write, question_id: str | None) -> Deliberation:

@@ -24,7 +24,7 @@ class Subject(Mergeable):
         erased_with_author=False,
         stage=Stage.EVIDENCE,
         exported_state=("name", "canonical_id"),
-        reader="evidence.documents.read_subject",
+        reader="evidence.documents.subjects.read_subject",
     )
 
     context = models.CharField(max_length=300, blank=True)
@@ -95,7 +95,7 @@ class Experience(Record):
         erased_when={"current__text": ""},
         stage=Stage.EVIDENCE,
         exported_state=("current_id", "subject_id", "deleted"),
-        reader="evidence.documents.read_experience",
+        reader="evidence.documents.subjects.read_experience",
     )
 
     source = models.CharField(max_length=600, blank=True)
@@ -131,7 +131,7 @@ class Revision(Record):
         erased_when={"text": ""},
         erased_with_author=False,  # a moderator's revision holds another person's words
         stage=Stage.EVIDENCE,
-        reader="evidence.documents.read_revision",
+        reader="evidence.documents.subjects.read_revision",
     )
 
     experience = models.ForeignKey(Experience, models.PROTECT, related_name="revisions", db_index=False)
@@ -163,7 +163,7 @@ class Assessment(Record):
         blanks={"text": "", "data": "", "confidence": None, "source_model": ""},
         erased_when={"text": ""},
         stage=Stage.EVIDENCE,
-        reader="evidence.documents.read_assessment",
+        reader="evidence.documents.subjects.read_assessment",
     )
 
     experience = models.ForeignKey(Experience, models.PROTECT, related_name="assessments")

@@ -101,17 +101,19 @@ def revise(write: Write, experience: Experience, *, reason: str = "", **changes:
     """Add a revision, unless it would change nothing or the experience is erased."""
     before = experience.current
     said = {name: changes.get(name, getattr(before, name)) for name in REVISED}
-    if not before.text or all(value == getattr(before, name) for name, value in said.items()):
+    if before.is_erased or all(value == getattr(before, name) for name, value in said.items()):
         return False
     after = write.create(Revision, experience_id=experience.id, number=before.number + 1, reason=reason, **said)
-    experience.current, experience.subject_id, experience.deleted = after, after.subject_id, after.deleted
+    experience.current = after
+    experience.subject_id = after.subject_id
+    experience.deleted = after.deleted
     if not experience.source_ref:
         experience.fingerprint = fingerprint(experience.space_id, experience.author_id, after.subject_id, after)
     sql.update([experience], ["current", "subject", "deleted", "fingerprint"])
     experiences_changed(write, [experience.id])
     subjects_changed(write, [before.subject_id, after.subject_id])
     if after.deleted != before.deleted:
-        assessments = experience.assessments.exclude(text="").values_list("id", flat=True)
+        assessments = experience.assessments.not_erased().values_list("id", flat=True)
         mark_lost(write, [experience.id, *assessments], lost=after.deleted)
     return True
 

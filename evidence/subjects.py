@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from deliberation.claims.merging import names_of
+from evidence import queries
 from evidence.models import Identifier, Subject, SubjectName
 from evidence.search.indexing import names_changed, placed_in, subjects_changed
 from testgraph.kernel import sql
@@ -16,19 +17,14 @@ from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.ids import prefix_of
 from testgraph.kernel.limits import MAX_BATCH
 from testgraph.kernel.principal import COMMONS_ID
-from testgraph.kernel.schema import Name
+from testgraph.kernel.schema import Name, Named
+from testgraph.kernel.spaces import nearest
 from testgraph.kernel.text import digest, name_key, predicate_key
 from testgraph.textindex.names import add_names, look_alikes
 
 MAX_CANDIDATES = 10
 _Value = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 Identifiers = Annotated[dict[Name, _Value], Field(max_length=MAX_BATCH, description='Such as {"isbn": "…"}')]
-_COLUMNS = "s.id, s.canonical_id, s.space_id, s.name, s.context, s.context_key"
-_BY_KEY = f"SELECT k.key, k.space_id, {_COLUMNS} FROM {{}} k JOIN evidence_subject s ON s.id = k.{{}} WHERE k.key {{}}"
-_NAMESAKES = """
-    SELECT s.canonical_id, c.name, s.context, c.space_id, s.id FROM evidence_subject s
-    JOIN evidence_subject c ON c.id = s.canonical_id WHERE s.id {}
-"""
 
 
 @dataclass(frozen=True)
@@ -55,6 +51,17 @@ class Known:
     context_key: str
 
 
+class SubjectSummary(Named):
+    context: str | None = None
+    space: str
+
+
+class SubjectCandidate(SubjectSummary):
+    why: str
+    similarity: float | None = None
+    matched_name: str | None = None
+
+
 def identifier_key(scheme: str, value: str) -> str:
     # Case counts: it can be all that tells two paths or two video ids apart.
     return digest(predicate_key(scheme), value.strip())
@@ -64,10 +71,11 @@ class Directory:
     """The subjects that some mentions could mean, among the names given in some spaces."""
 
     def __init__(self, read: Read, mentions: Sequence[Mention], space_ids: Iterable[str]) -> None:
-        self.read, self.space_ids = read, set(space_ids)
-        self.by_name = self._load(SubjectName, "named_id", {name_key(mention.name) for mention in mentions})
+        self.read = read
+        self.space_ids = set(space_ids)
+        self.by_name = self._by_key(queries.subjects_by_name({name_key(mention.name) for mention in mentions}))
         wanted = {key for mention in mentions for key in mention.identifier_keys.values()}
-        self.by_identifier = self._load(Identifier, "subject_id", wanted)
+        self.by_identifier = self._by_key(queries.subjects_by_identifier(wanted))
         self.by_id: dict[str, Subject] = {}
         if ids := {mention.name for mention in mentions if prefix_of(mention.name)}:
             self.by_id = {s.id: s for s in Subject.objects.visible_to(read.principal).filter(id__among=ids)}
@@ -107,25 +115,23 @@ class Directory:
             Code.AMBIGUOUS, "That fits several subjects. Give the id of the one you mean.", candidates=listed
         )
 
-    def _load(self, model: type[SubjectName | Identifier], column: str, keys: set[str]) -> dict[str, list[Known]]:
+    def _by_key(self, rows: list[queries.KeyedSubject]) -> dict[str, list[Known]]:
         found = defaultdict(list)
-        test, wanted = sql.among(keys)
-        statement = _BY_KEY.format(model._meta.db_table, column, test) + " ORDER BY k.id"
-        for key, space_id, *subject in sql.select(statement, [wanted]) if keys else ():
-            if space_id in self.space_ids:
-                found[key].append(Known(*subject))
+        for row in rows:
+            if row.key_space_id in self.space_ids:
+                found[row.key].append(as_known(row))
         return found
 
 
-def as_known(subject: Subject) -> Known:
+def as_known(subject: Subject | queries.KeyedSubject) -> Known:
     return Known(subject.id, subject.canonical_id, subject.space_id, subject.name, subject.context, subject.context_key)
 
 
-def brief(read: Read, subject: Known) -> dict[str, Any]:
-    where = {"context": subject.context} if subject.context else {}
+def brief(read: Read, subject: Known) -> SubjectSummary:
     is_merged = subject.id != subject.canonical_id
     name = names_of(Subject, [subject.canonical_id])[subject.canonical_id] if is_merged else subject.name
-    return {"id": subject.canonical_id, "name": name, **where, "space": read.space_name(subject.space_id)}
+    space = read.space_name(subject.space_id)
+    return SubjectSummary(id=subject.canonical_id, name=name, context=subject.context or None, space=space)
 
 
 def find_subjects(read: Read, mentions: Sequence[Mention]) -> list[Known]:
@@ -134,7 +140,7 @@ def find_subjects(read: Read, mentions: Sequence[Mention]) -> list[Known]:
     directory = Directory(read, mentions, [read.space.id] if isinstance(read, Write) else read.principal.visible)
     found = []
     for mention in mentions:
-        matches = nearest_home(directory.matches(mention), home)
+        matches = nearest(directory.matches(mention), home)
         if not matches:
             advice = "Give the id of a candidate, or create it with save_experience or relate_subjects."
             raise not_found("subject", advice, name=mention.name, candidates=near_matches(read, mention.name))
@@ -142,11 +148,6 @@ def find_subjects(read: Read, mentions: Sequence[Mention]) -> list[Known]:
             raise directory.ambiguity(matches)
         found.append(matches[0])
     return found
-
-
-def nearest_home(matches: list[Known], home: str | None) -> list[Known]:
-    private = [one for one in matches if one.space_id != COMMONS_ID]
-    return [one for one in matches if one.space_id == home] or private or matches
 
 
 def find_or_create_subjects(write: Write, mentions: Sequence[Mention]) -> tuple[list[Known], list[Known]]:
@@ -205,7 +206,7 @@ def rename_subject(write: Write, subject: Subject, name: str) -> None:
 
 def near_matches(
     read: Read, name: str, *, leave_out: Iterable[str] = (), at_least: float = 0.3, most: int = 5
-) -> list[dict[str, Any]]:
+) -> list[SubjectCandidate]:
     spaces = {read.space.id, COMMONS_ID} if isinstance(read, Write) else read.principal.visible
     skipped = set(leave_out)
     alike = [
@@ -213,15 +214,20 @@ def near_matches(
     ]
     if not alike:
         return []
-    test, ids = sql.among(match.named_id for match in alike)
-    subjects = {row[4]: row for row in sql.select(_NAMESAKES.format(test), [ids])}
-    offered: dict[str, dict[str, Any]] = {}
+    subjects = {row.id: row for row in queries.merged_subjects(match.named_id for match in alike)}
+    offered: dict[str, SubjectCandidate] = {}
     for match in alike:
-        id, shown_name, context, space_id, _ = subjects[match.named_id]
-        if id not in skipped and id not in offered:
-            offered[id] = brief(read, Known(id, id, space_id, shown_name, context, ""))
-            offered[id] |= {"why": match.why, "similarity": match.similarity}
-            offered[id] |= {"matched_name": match.text} if match.text != shown_name else {}
+        subject = subjects[match.named_id]
+        if subject.canonical_id not in skipped and subject.canonical_id not in offered:
+            offered[subject.canonical_id] = SubjectCandidate(
+                id=subject.canonical_id,
+                name=subject.canonical_name,
+                context=subject.context or None,
+                space=read.space_name(subject.canonical_space_id),
+                why=match.why,
+                similarity=match.similarity,
+                matched_name=match.text if match.text != subject.canonical_name else None,
+            )
     return list(offered.values())[:most]
 
 

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.conf import settings
 
 from deliberation import rule
@@ -8,7 +6,7 @@ from testgraph.kernel import limits
 from testgraph.kernel.context import Read
 from testgraph.kernel.models import Deployment
 from testgraph.kernel.operation import operation
-from testgraph.kernel.schema import NoInput, Output
+from testgraph.kernel.schema import NoInput, Output, OutputWithNulls
 from testgraph.kernel.text import digest
 
 GUIDE = (
@@ -20,14 +18,45 @@ GUIDE = (
 )
 
 
+class DeploymentInfo(Output):
+    id: str
+    url: str
+
+
+class Caller(OutputWithNulls):
+    connection_id: str
+    label: str
+    account_id: str | None
+    scopes: list[str]
+    counted_in_commons: bool
+
+
+class SpaceInfo(Output):
+    id: str
+    kind: str
+    name: str
+    default: bool
+    writable: bool
+
+
+class Limits(Output):
+    request_bytes: int
+    text_characters: int
+    name_characters: int
+    json_depth: int
+    batch_items: int
+    reply_characters: int
+    calls_per_minute: int
+
+
 class ServerInfo(Output):
     name: str
     version: str
     rule_version: int
-    deployment: dict[str, str]
-    me: dict[str, Any]
-    spaces: list[dict[str, Any]]
-    limits: dict[str, int]
+    deployment: DeploymentInfo
+    me: Caller
+    spaces: list[SpaceInfo]
+    limits: Limits
     guide: str
 
 
@@ -40,30 +69,30 @@ def get_server_info(read: Read, args: NoInput) -> ServerInfo:
         version=VERSION,
         rule_version=rule.VERSION,
         # A one-way name for the database, from which the deployment token cannot be worked out.
-        deployment={"id": digest("name", Deployment.objects.get().identity)[:12], "url": settings.BASE_URL},
-        me={
-            "connection_id": me.connection_id,
-            "label": me.label,
-            "account_id": me.account_id,
-            "scopes": ["read", "write"] if me.can_write else ["read"],
-            "counted_in_commons": me.counted,
-        },
+        deployment=DeploymentInfo(id=digest("name", Deployment.objects.get().identity)[:12], url=settings.BASE_URL),
+        me=Caller(
+            connection_id=me.connection_id,
+            label=me.label,
+            account_id=me.account_id,
+            scopes=["read", "write"] if me.can_write else ["read"],
+            counted_in_commons=me.counted,
+        ),
         spaces=[
-            {
+            SpaceInfo(
                 **vars(space),
-                "default": space.id == me.default_space_id,
-                "writable": me.can_write and space.id in me.spaces,
-            }
+                default=space.id == me.default_space_id,
+                writable=me.can_write and space.id in me.spaces,
+            )
             for space in me.visible.values()
         ],
-        limits={
-            "request_bytes": limits.MAX_REQUEST_BYTES,
-            "text_characters": limits.MAX_TEXT,
-            "name_characters": limits.MAX_NAME,
-            "json_depth": limits.MAX_DEPTH,
-            "batch_items": limits.MAX_BATCH,
-            "reply_characters": limits.MAX_REPLY,
-            "calls_per_minute": settings.RATE_LIMIT,
-        },
+        limits=Limits(
+            request_bytes=limits.MAX_REQUEST_BYTES,
+            text_characters=limits.MAX_TEXT,
+            name_characters=limits.MAX_NAME,
+            json_depth=limits.MAX_DEPTH,
+            batch_items=limits.MAX_BATCH,
+            reply_characters=limits.MAX_REPLY,
+            calls_per_minute=settings.RATE_LIMIT,
+        ),
         guide=GUIDE,
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcp import types
 
-from testgraph.kernel import sql
+from mcp_bridge.queries import deployment_identity
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.operation import Operation
 from testgraph.kernel.text import digest
@@ -32,8 +32,7 @@ class ToolTable:
         self._writes = digest([[name, self.schemas[name]] for name, one in self.operations.items() if one.writes])
 
     def deployment_token(self) -> str:
-        [(identity,)] = sql.select("SELECT identity FROM kernel_deployment")
-        return hmac.new(identity.encode(), self._writes.encode(), "sha256").hexdigest()[:16]
+        return hmac.new(deployment_identity().encode(), self._writes.encode(), "sha256").hexdigest()[:16]
 
     def check_token(self, given: Any) -> None:
         if given != self.deployment_token():
@@ -49,7 +48,8 @@ class ToolTable:
         for name, operation in self.operations.items():
             schema = self.schemas[name]
             if operation.writes:
-                properties, required = schema["properties"] | {TOKEN: token}, [*schema["required"], TOKEN]
+                properties = schema["properties"] | {TOKEN: token}
+                required = [*schema["required"], TOKEN]
                 schema = schema | {"properties": properties, "required": required}
             hints = types.ToolAnnotations(
                 title=operation.title,

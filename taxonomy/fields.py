@@ -5,30 +5,24 @@ from collections.abc import Iterable
 from typing import Any
 
 from accounts.authors import authors_of
+from taxonomy import queries
 from taxonomy.models import FieldName, FieldVersion
+from taxonomy.replies import FieldDescription
 from taxonomy.schemas import checked_schema, misfit
-from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
-from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.spaces import distance
 from testgraph.kernel.text import predicate_key
 
 ACTIVE = "active"
-# An uncounted account's field in the commons must not start refusing other people's facts.
-_NAMES = """
-    SELECT n.key, n.space_id, n.field_key FROM taxonomy_fieldname n
-    JOIN accounts_connection c ON c.id = n.author_id LEFT JOIN accounts_account a ON a.id = c.account_id
-    WHERE n.key {} AND (n.space_id = %s OR (n.space_id = %s AND a.counted IS NOT FALSE))
-"""
 
 
 def fields_for(space_id: str, keys: Iterable[str]) -> dict[str, FieldVersion]:
     """The newest version of the field that each name means in the space. Its own fields hide the commons'."""
     if not (keys := set(keys)):
         return {}
-    test, wanted = sql.among(keys)
-    rows = sql.select(_NAMES.format(test), [wanted, space_id, COMMONS_ID])
-    meant = {key: (home, field_key) for key, home, field_key in sorted(rows, key=lambda row: row[1] == space_id)}
+    nearest_last = sorted(queries.field_names(space_id, keys), key=lambda name: -distance(name.space_id, space_id))
+    meant = {name.key: (name.space_id, name.field_key) for name in nearest_last}
     if not meant:
         return {}
     versions = FieldVersion.objects.usable_in(space_id).filter(key__among={key for _, key in meant.values()})
@@ -37,8 +31,13 @@ def fields_for(space_id: str, keys: Iterable[str]) -> dict[str, FieldVersion]:
 
 
 def check_value(name: str, field: FieldVersion | None, value: Any) -> None:
-    schema = {"type": "boolean"} if predicate_key(name) == ACTIVE else json.loads(field.schema) if field else None
-    if schema is not None and (problem := misfit(schema, value)):
+    if predicate_key(name) == ACTIVE:
+        schema = {"type": "boolean"}
+    elif field:
+        schema = json.loads(field.schema)
+    else:
+        return
+    if problem := misfit(schema, value):
         message = "A fact does not fit its field's schema. Correct the value, or use another fact name."
         raise Refusal(Code.INVALID_VALUE, message, field=name, **problem, schema=schema)
 
@@ -81,18 +80,18 @@ def register(
     return current
 
 
-def describe_field(field: FieldVersion) -> dict[str, Any]:
+def describe_field(field: FieldVersion) -> FieldDescription:
     names = FieldName.objects.filter(space_id=field.space_id, field_key=field.key).exclude(key=field.key)
-    return {
-        "id": field.id,
-        "name": field.name,
-        "version": field.version,
-        "schema": json.loads(field.schema),
-        "many": field.many,
-        "description": field.description,
-        "aliases": list(names.order_by("id").values_list("text", flat=True)[:20]),
-        "author": authors_of([field.author_id])[field.author_id].model_dump(exclude_none=True),
-    }
+    return FieldDescription(
+        id=field.id,
+        name=field.name,
+        version=field.version,
+        json_schema=json.loads(field.schema),
+        many=field.many,
+        description=field.description,
+        aliases=list(names.order_by("id").values_list("text", flat=True)[:20]),
+        author=authors_of([field.author_id])[field.author_id],
+    )
 
 
 def _check_replacement(write: Write, current: FieldVersion, replaces: int) -> None:

@@ -3,29 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
 from deliberation.claims.merging import names_of
+from taxonomy import queries
 from taxonomy.models import SubjectType
-from testgraph.kernel import sql
+from taxonomy.replies import TypeSummary
 from testgraph.kernel.context import Read
 from testgraph.kernel.text import shorten
 
 MAX_PATH_LENGTH = 600
-_UPWARDS = """
-    WITH RECURSIVE up(child_id, parent_id, claim_id) AS (
-        SELECT child_id, parent_id, claim_id FROM taxonomy_typeedge WHERE child_id {}
-        UNION
-        SELECT e.child_id, e.parent_id, e.claim_id FROM up JOIN taxonomy_typeedge e ON e.child_id = up.parent_id
-    ) SELECT child_id, parent_id, claim_id FROM up ORDER BY claim_id
-"""
-_DOWNWARDS = """
-    WITH RECURSIVE down(id) AS (
-        SELECT id FROM taxonomy_subjecttype WHERE id {}
-        UNION
-        SELECT e.child_id FROM down JOIN taxonomy_typeedge e ON e.parent_id = down.id
-    ) SELECT id FROM down
-"""
+
+
+class TypeLabel(NamedTuple):
+    name: str
+    path: str
 
 
 class Lineage:
@@ -33,9 +25,8 @@ class Lineage:
 
     def __init__(self, type_ids: Iterable[str]) -> None:
         self.parents: dict[str, dict[str, str]] = defaultdict(dict)  # child, parent, claim; the oldest edge first
-        test, ids = sql.among(set(type_ids))
-        for child, parent, claim_id in sql.select(_UPWARDS.format(test), [ids]):
-            self.parents[child].setdefault(parent, claim_id)
+        for edge in queries.edges_above(type_ids):
+            self.parents[edge.child_id].setdefault(edge.parent_id, edge.claim_id)
 
     def ancestors(self, type_id: str) -> set[str]:
         found: set[str] = set()
@@ -60,13 +51,7 @@ class Lineage:
         return [self.parents[child][parent] for parent, child in pairwise(path)]
 
 
-def subtree_sql(type_ids: Iterable[str]) -> tuple[str, Any]:
-    """A query for the types and all below them, in any space, and its one parameter."""
-    test, ids = sql.among(set(type_ids))
-    return _DOWNWARDS.format(test), ids
-
-
-def paths_of(read: Read, type_ids: Iterable[str]) -> dict[str, tuple[str, str]]:
+def paths_of(read: Read, type_ids: Iterable[str]) -> dict[str, TypeLabel]:
     """Each canonical type's name and its path, as in `transportation > ferry`."""
     if not (type_ids := set(type_ids)):
         return {}
@@ -74,7 +59,7 @@ def paths_of(read: Read, type_ids: Iterable[str]) -> dict[str, tuple[str, str]]:
     paths = {type_id: lineage.primary_path(type_id) for type_id in type_ids}
     names = names_of(SubjectType, (id for path in paths.values() for id in path))
     read.show(claim_id for path in paths.values() for claim_id in lineage.claims_along(path))
-    return {id: (names[id], _spelled([names[step] for step in path])) for id, path in paths.items()}
+    return {id: TypeLabel(names[id], _spelled([names[step] for step in path])) for id, path in paths.items()}
 
 
 def path_names(read: Read, type_id: str) -> list[str]:
@@ -85,13 +70,12 @@ def path_names(read: Read, type_id: str) -> list[str]:
     return [names[id] for id in path]
 
 
-def describe(read: Read, type_ids: Iterable[str]) -> list[dict[str, str]]:
+def describe(read: Read, type_ids: Iterable[str]) -> list[TypeSummary]:
     type_ids = list(type_ids)
     paths = paths_of(read, type_ids)
     descriptions = dict(SubjectType.objects.filter(id__among=type_ids).values_list("id", "description"))
     return [
-        {"id": id, "name": paths[id][0], "path": paths[id][1]}
-        | ({"description": shorten(descriptions[id], 200)} if descriptions[id] else {})
+        TypeSummary(id=id, name=paths[id].name, path=paths[id].path, description=shorten(descriptions[id], 200) or None)
         for id in type_ids
     ]
 

@@ -8,17 +8,15 @@ from deliberation.claims.kinds import Place, QuestionKind, Wording
 from deliberation.claims.merging import MergeKind, canonical_ids, names_of
 from deliberation.claims.settling import resettle
 from deliberation.models import Claim, Mergeable
-from taxonomy.graph import Lineage, subtree_sql
+from deliberation.replies.parts import AnswerFields
+from taxonomy import queries
+from taxonomy.graph import Lineage
 from taxonomy.models import IS_LISTED, StaleTree, SubjectType, TypeEdge
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
 
 IS_A = "is_a"
-_CONTESTED_BELOW = """
-    SELECT DISTINCT c.question_id FROM deliberation_claim c JOIN deliberation_question q ON q.id = c.question_id
-    WHERE c.toward IN ({}) AND q.answer_count > 1
-"""
 
 
 class TypeEdgeKind(QuestionKind):
@@ -34,7 +32,7 @@ class TypeEdgeKind(QuestionKind):
             Wording(
                 f"Is it right that “{names[claim.about]}” {claim.predicate} “{names[claim.toward]}”?",
                 f"{names[claim.about]} {claim.predicate} {names[claim.toward]}",
-                {"source_type": names[claim.about], "relation": claim.predicate, "target_type": names[claim.toward]},
+                AnswerFields(source_type=names[claim.about], relation=claim.predicate, target_type=names[claim.toward]),
             )
             for claim in claims
         ]
@@ -56,7 +54,8 @@ class TypeEdgeKind(QuestionKind):
         # An edge can come to hold with nobody at hand to refuse, as when its author is trusted. It then lies dormant
         # if it would make a cycle. So does a private edge whose child was merged into the commons.
         homes = dict(SubjectType.objects.filter(id__among=children).values_list("id", "space_id"))
-        lineage, edges = Lineage(claim.toward for claim in claims), []
+        lineage = Lineage(claim.toward for claim in claims)
+        edges = []
         for claim in claims:
             child, parent = claim.about, claim.toward
             if claim.holds and homes[child] == claim.space_id and not lineage.would_cycle(child, parent):
@@ -118,8 +117,8 @@ def graph_changed(write: Write, type_ids: Iterable[str]) -> None:
     SubjectType.objects.filter(id__among=type_ids).update(top=is_top())
     mark_tree_stale(write)
     if in_use := type_ids - {record.id for record in write.records if isinstance(record, SubjectType)}:
-        subtree, ids = subtree_sql(in_use)
-        resettle(write, (row[0] for row in sql.select(_CONTESTED_BELOW.format(subtree), [ids])))
+        resettle(write, queries.contested_questions_below(in_use))
 
 
-TYPE_EDGE, TYPE_MERGE = TypeEdgeKind(), TypeMergeKind()
+TYPE_EDGE = TypeEdgeKind()
+TYPE_MERGE = TypeMergeKind()

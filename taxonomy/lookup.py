@@ -5,27 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from taxonomy import queries
 from taxonomy.graph import Lineage, describe
 from taxonomy.models import ROOT, SubjectType, TypeName
-from testgraph.kernel import sql
+from taxonomy.replies import SimilarType
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.ids import prefix_of
 from testgraph.kernel.limits import MAX_BATCH, MAX_NAME
 from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.spaces import nearest
 from testgraph.kernel.text import name_key
 from testgraph.textindex.names import look_alikes
 
 MAX_CANDIDATES = 20
-# A name that an uncounted account gave in the commons resolves only for that account, and for writes to the commons.
-_NAMES = """
-    SELECT n.key, t.id, t.canonical_id, n.space_id, t.sort_key = n.key, (a.counted IS NOT FALSE OR a.id = %s)
-    FROM taxonomy_typename n
-    JOIN taxonomy_subjecttype t ON t.id = n.named_id
-    JOIN accounts_connection c ON c.id = n.author_id
-    LEFT JOIN accounts_account a ON a.id = c.account_id
-    WHERE n.key {} ORDER BY n.id
-"""
 
 
 @dataclass(frozen=True)
@@ -60,11 +53,13 @@ def find_terms(read: Read, terms: Sequence[str]) -> list[list[Found]]:
     spaces = {read.space.id, COMMONS_ID} if isinstance(read, Write) else set(read.principal.visible)
     to_commons = isinstance(read, Write) and read.space.is_commons
     by_key: dict[str, dict[str, Found]] = defaultdict(dict)
-    test, keys = sql.among({name_key(term) for term in terms})
-    rows = sql.select(_NAMES.format(test), [read.principal.account_id or "", keys])
-    for key, id, canonical_id, space_id, by_name, vouched in sorted(rows, key=lambda row: not row[4]):
-        if space_id in spaces and (vouched or space_id != COMMONS_ID or to_commons):
-            by_key[key].setdefault(canonical_id, Found(id, canonical_id, space_id, bool(by_name)))
+    names = queries.type_names({name_key(term) for term in terms})
+    for name in sorted(names, key=lambda name: not name.is_shown_name):
+        # A name that an uncounted account gave in the commons resolves only for it, and for writes to the commons.
+        resolves = name.counted or name.account_id == read.principal.account_id or to_commons
+        if name.space_id in spaces and resolves:
+            found = Found(name.type_id, name.canonical_id, name.space_id, bool(name.is_shown_name))
+            by_key[name.key].setdefault(name.canonical_id, found)
     return [[_by_id(read, term)] if prefix_of(term) else list(by_key[name_key(term)].values()) for term in terms]
 
 
@@ -78,8 +73,8 @@ def below(lineage: Lineage, candidates: Iterable[Found], parents: Iterable[Found
 def preferred(read: Read, candidates: list[Found]) -> list[Found]:
     """One's own space before the commons, and a name before an alias."""
     home = read.space.id if isinstance(read, Write) else None
-    own = [found for found in candidates if found.space_id == home or (not home and found.space_id != COMMONS_ID)]
-    return [found for found in own or candidates if found.by_name] or own or candidates
+    closest = nearest(candidates, home)
+    return [found for found in closest if found.by_name] or closest
 
 
 def matching_types(read: Read, terms: Sequence[str]) -> list[Found]:
@@ -112,7 +107,7 @@ def existing_types(read: Read, text: str) -> list[Found]:
 
 def nearest_types(
     read: Read, name: str, *, at_least: float = 0.35, most: int = 5, leave_out: Iterable[str] = ()
-) -> list[dict[str, str]]:
+) -> list[SimilarType]:
     spaces = {read.space.id, COMMONS_ID} if isinstance(read, Write) else set(read.principal.visible)
     alike = look_alikes(TypeName, spaces, name, at_least=at_least)
     why: dict[str, str] = {}
@@ -120,7 +115,9 @@ def nearest_types(
         for found in candidates:
             if found.canonical_id not in leave_out and len(why) < most:
                 why.setdefault(found.canonical_id, match.why)
-    return [described | {"why": why[described["id"]]} for described in describe(read, why)] if why else []
+    if not why:
+        return []
+    return [SimilarType(**vars(summary), why=why[summary.id]) for summary in describe(read, why)]
 
 
 def _by_id(read: Read, type_id: str) -> Found:
@@ -132,5 +129,5 @@ def _by_id(read: Read, type_id: str) -> Found:
 
 
 def refuse_erased(subject_type: SubjectType) -> None:
-    if not subject_type.sort_key:
+    if subject_type.is_erased:
         raise Refusal(Code.CONFLICT, "That type was erased. Name another.")

@@ -24,7 +24,7 @@ class SubjectType(Mergeable):
         erased_with_author=False,
         stage=Stage.VOCABULARY,
         exported_state=("name", "canonical_id"),
-        reader="evidence.documents.read_type",
+        reader="evidence.documents.vocabulary.read_type",
     )
 
     source_ref = KeyField(blank=True, help_text="A digest of its id in an imported taxonomy")
@@ -104,7 +104,7 @@ class FieldVersion(Record):
         blanks={"name": ERASED_TEXT, "schema": "{}", "description": ""},
         erased_with_author=False,
         stage=Stage.VOCABULARY,
-        reader="evidence.documents.read_field",
+        reader="evidence.documents.vocabulary.read_field",
     )
 
     key = KeyField(max_length=400)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from deliberation.claims.asserting import NO_GROUNDS, Assertion, assert_claims
 from deliberation.claims.citations import Grounds
@@ -12,6 +12,7 @@ from taxonomy.graph import Lineage, describe
 from taxonomy.kinds import IS_A, TYPE_EDGE, edge_place, mark_tree_stale, refuse_cycle
 from taxonomy.lookup import MAX_CANDIDATES, Found, below, find_terms, nearest_types, only_one, preferred, refuse_erased
 from taxonomy.models import SubjectType, TypeName
+from taxonomy.replies import TypeLookAlike
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
@@ -34,10 +35,10 @@ class ResolvedPath:
     leaf: Found
     created: list[SubjectType] = field(default_factory=list)
 
-    def look_alikes(self, write: Write) -> list[dict[str, Any]]:
+    def look_alikes(self, write: Write) -> list[TypeLookAlike]:
         own = {created.id for created in self.created}
         return [
-            alike | {"like": created.name}
+            TypeLookAlike(**vars(alike), like=created.name)
             for created in self.created[-5:]
             for alike in nearest_types(write, created.name, at_least=0.55, most=3, leave_out=own)
         ]
@@ -78,7 +79,9 @@ def rename_type(write: Write, subject_type: SubjectType, name: str, description:
     add_names(
         write, [write.new(TypeName, named_id=subject_type.id, text=name, canonical=True, description=description)]
     )
-    subject_type.name, subject_type.sort_key, subject_type.description = name, name_key(name), description
+    subject_type.name = name
+    subject_type.sort_key = name_key(name)
+    subject_type.description = description
     sql.update([subject_type], ["name", "sort_key", "description"])
     mark_tree_stale(write)
 

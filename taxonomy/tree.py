@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
+from taxonomy import queries
 from taxonomy.models import IS_LISTED, ROOT, StaleTree, SubjectType, TreeNode, TypeEdge
 from testgraph.kernel import sql
 from testgraph.kernel.locks import lock_all_spaces, lock_space, write_transaction
@@ -29,8 +30,7 @@ def rebuild() -> None:
     with write_transaction():
         lock_space(COMMONS_ID)
         lock_all_spaces()
-        table = TreeNode._meta.db_table
-        sql.execute_many(f"DELETE FROM {table}", [()])
+        queries.clear_tree()
         for rows in sql.batches(numbered_rows(), 5_000):
             sql.insert_rows(TreeNode, [TreeNode._meta.get_field(name) for name in COLUMNS], rows)
         StaleTree.objects.all().delete()

@@ -62,8 +62,11 @@ class OperationView(APIView):
             return Response(Refusal(Code.INVALID_INPUT, str(exc.detail)[:300]).as_json(), exc.status_code)
         if not isinstance(exc, Refusal):
             raise exc
-        headers = {"Retry-After": str(exc.retry_after)} if exc.retry_after else {}
-        headers |= {"WWW-Authenticate": "Bearer"} if exc.code is Code.UNAUTHENTICATED else {}
+        headers = {}
+        if exc.retry_after:
+            headers["Retry-After"] = str(exc.retry_after)
+        if exc.code is Code.UNAUTHENTICATED:
+            headers["WWW-Authenticate"] = "Bearer"
         return Response(exc.as_json(), exc.code.http_status, headers=headers)
 
 
@@ -93,21 +96,25 @@ def view_for(operation: Operation, *, route_name: str = "", id_argument: str = "
 
     @extend_schema(operation_id=route_name or f"{operation.name}_by_query", parameters=parameters, **described)
     def get(self: OperationView, request: Request, id: str = "") -> Response:
-        return self.call(request, request.query_params.dict() | ({id_argument: id} if id_argument else {}))
+        arguments = request.query_params.dict()
+        if id_argument:
+            arguments[id_argument] = id
+        return self.call(request, arguments)
 
     @extend_schema(operation_id=operation.name, request=operation.input, **described)
     def post(self: OperationView, request: Request) -> Response:
         data = request.data if request.stream else {}
         if isinstance(data, dict):  # only MCP clients cache definitions, so the token means nothing here
             data = {name: value for name, value in data.items() if name != TOKEN}
-            data |= (
-                {"idempotency_key": key} if operation.writes and (key := request.headers.get("Idempotency-Key")) else {}
-            )
+            if operation.writes and (key := request.headers.get("Idempotency-Key")):
+                data["idempotency_key"] = key
         return self.call(request, data)
 
-    methods: dict[str, Any] = (
-        {"get": get} if route_name else {"post": post} if operation.writes else {"get": get, "post": post}
-    )
+    methods: dict[str, Any] = {}
+    if not operation.writes:
+        methods["get"] = get
+    if not route_name:
+        methods["post"] = post
     view: Any = type(operation.name, (OperationView,), {"operation": operation, **methods})
     return view.as_view()
 

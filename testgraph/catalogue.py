@@ -2,7 +2,7 @@
 
 from deliberation import operations as deliberating
 from evidence.causal import operations as causal
-from evidence.operations import claims, experiences, fields, sharing, work
+from evidence.operations import answering, claims, experiences, fields, relations, sharing, work
 from evidence.operations.changes import list_changes
 from evidence.operations.fetch import fetch
 from evidence.search.operation import search
@@ -20,11 +20,11 @@ OPERATIONS = [
     claims.resolve_subject,
     claims.classify_subject,
     claims.enrich_subject,
-    claims.relate_subjects,
+    relations.relate_subjects,
     causal.trace_graph,
     causal.check_plan,
     work.list_work,
-    work.answer_work,
+    answering.answer_work,
     deliberating.take_stance,
     deliberating.create_deliberation,
     deliberating.submit_contribution,

@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from deliberation.models import ERASED_KIND, Claim, Deliberation, Question
+from deliberation.replies.parts import AnswerFields, EvidenceLine, Side
 from deliberation.rule import Verdict, effects
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
@@ -26,7 +27,7 @@ class Place:
 class Wording:
     question: str
     answer: str
-    fields: dict[str, Any] = field(default_factory=dict)
+    fields: AnswerFields = field(default_factory=AnswerFields)
 
 
 class QuestionKind(ABC):
@@ -63,12 +64,12 @@ class QuestionKind(ABC):
     def common_ground(self, read: Read, claims: Sequence[Claim]) -> str | None:
         return None
 
-    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[dict[str, Any]]]:
+    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[EvidenceLine]]:
         """For each question's id, the human evidence to judge it by. This must reveal no answer."""
         return {}
 
-    def sides(self, read: Read, deliberation: Deliberation) -> list[dict[str, Any]]:
-        """For a contradiction that this kind states: the things in conflict, each with `id` and `claim_ids`."""
+    def sides(self, read: Read, deliberation: Deliberation) -> list[Side]:
+        """For a contradiction that this kind states: the things in conflict."""
         return []
 
     def switch_off(self, write: Write, deliberation: Deliberation, side_ids: Sequence[str]) -> None:

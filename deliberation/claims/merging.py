@@ -11,6 +11,7 @@ from deliberation.claims.kinds import Place, QuestionKind, Wording
 from deliberation.claims.regrouping import regroup_around
 from deliberation.models import Claim, Mergeable
 from deliberation.queries import canonical_ids, names_of
+from deliberation.replies.parts import AnswerFields
 from deliberation.rule import Verdict, effects
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read, Write
@@ -48,7 +49,7 @@ class MergeKind(QuestionKind):
             Wording(
                 f"Are “{names[claim.topic]}” and “{names[claim.target]}” the same {self.model._meta.verbose_name}?",
                 f"{names[claim.topic]} same_as {names[claim.target]}",
-                {"source_id": claim.topic, "relation": SAME_AS, "target_id": claim.target, "in_effect": claim.holds},
+                AnswerFields(source_id=claim.topic, relation=SAME_AS, target_id=claim.target, in_effect=claim.holds),
             )
             for claim in claims
         ]

@@ -32,7 +32,7 @@ def checked_choice(thread: Thread, outcome: Outcome, accept: Sequence[str]) -> l
         options = [claim.id for claim in thread.case.claims]
         standing = [claim.id for claim in thread.case.claims if claim.status != Status.RETIRED]
     else:
-        options = standing = [side["id"] for side in thread.sides]
+        options = standing = [side.id for side in thread.sides]
     accepted = list(dict.fromkeys(accept))
     if not set(accepted) <= set(options):
         raise Refusal(Code.INVALID_INPUT, "accept holds an id that is not one of this question's answers.")
@@ -117,7 +117,7 @@ def _decide_question(
 
 def _decide_contradiction(write: Write, resolution: Resolution, thread: Thread, claim: Claim) -> None:
     if resolution.outcome != Outcome.KEEP_BOTH:
-        losers = [side["id"] for side in thread.sides if side["id"] not in resolution.accepted]
+        losers = [side.id for side in thread.sides if side.id not in resolution.accepted]
         KINDS[claim.kind].switch_off(write, thread.deliberation, losers)
     elif claim.space_id == write.space.id:
         resolution.rejected = list(claim.question.claims.values_list("id", flat=True))

@@ -1,21 +1,21 @@
 """A deliberation loaded whole: who is party to it, who approves a proposal, and which criteria are met."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from typing import Any
 
 from django.db.models import Q
 from pydantic import Field
 
+from accounts.counting import account_counts
 from accounts.models import Connection
 from deliberation.claims.kinds import KINDS
 from deliberation.claims.loading import Case, QuestionSet
 from deliberation.models import Citation, Contribution, Deliberation, Stance
+from deliberation.replies.parts import EvidenceLine, Side
 from testgraph.kernel.context import Read
 from testgraph.kernel.models import Call, Sighting
 from testgraph.kernel.principal import COMMONS_ID
-from testgraph.kernel.schema import Input
+from testgraph.kernel.schema import Input, Output
 from testgraph.kernel.text import digest
 
 Kind = Contribution.Kind
@@ -33,8 +33,7 @@ class Criteria(Input):
     no_open_objection: bool = False
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Output):
     criterion: str
     met: bool
     finding: str
@@ -42,7 +41,8 @@ class Check:
 
 class Thread:
     def __init__(self, read: Read, deliberation: Deliberation) -> None:
-        self.read, self.deliberation = read, deliberation
+        self.read = read
+        self.deliberation = deliberation
 
     @cached_property
     def contributions(self) -> list[Contribution]:
@@ -54,7 +54,7 @@ class Thread:
         return QuestionSet.of([question_id]).cases[question_id] if question_id else None
 
     @cached_property
-    def sides(self) -> list[dict[str, Any]]:
+    def sides(self) -> list[Side]:
         claim = self.deliberation.contradiction
         return KINDS[claim.kind].sides(self.read, self.deliberation) if claim else []
 
@@ -73,14 +73,12 @@ class Thread:
     @property
     def version(self) -> str:
         """Changes whenever the case does, so that nobody rules on what they have not seen."""
-        case, kind = self.case, KINDS[self.case.question.kind] if self.case else None
-        evidence = kind.evidence(Read(self.read.principal), [case.question], 20) if case and kind else {}
         return digest(
             self.deliberation.closed_at,
             [one.id for one in self.contributions],
-            [side["claim_ids"] for side in self.sides],
-            [[item["id"], item["revision"]] for items in evidence.values() for item in items],
-            case and case.version,
+            [side.claim_ids for side in self.sides],
+            [[line.id, line.revision] for line in self._evidence()],
+            self.case and self.case.version,
         )
 
     def live_votes(self) -> dict[str, Contribution]:
@@ -103,7 +101,7 @@ class Thread:
         if self.case:
             authors = {stance.voice: stance.author_id for stance in self.case.live_stances}
         elif self.deliberation.contradiction_id:
-            claim_ids = [self.deliberation.contradiction_id, *(id for side in self.sides for id in side["claim_ids"])]
+            claim_ids = [self.deliberation.contradiction_id, *(id for side in self.sides for id in side.claim_ids)]
             behind = Stance.objects.filter(question__claims__id__among=claim_ids, space_id=self.deliberation.space_id)
             authors = dict(behind.filter(live=True, muted=False, position="agree").values_list("voice", "author_id"))
         else:
@@ -118,14 +116,22 @@ class Thread:
         return {voice: found[id] for voice, id in authors.items() if id in found and self._counts(found[id])}
 
     def checks(self, proposal: Contribution) -> list[Check]:
-        return [
-            Check(name, *getattr(self, f"_{name}")(proposal, wanted))
-            for name, wanted in self.criteria.items()
-            if wanted
-        ]
+        checks = []
+        for name, wanted in self.criteria.items():
+            if wanted:
+                met, finding = getattr(self, f"_{name}")(proposal, wanted)
+                checks.append(Check(criterion=name, met=met, finding=finding))
+        return checks
 
     def _counts(self, author: Connection) -> bool:
-        return self.deliberation.space_id != COMMONS_ID or author.account is None or author.account.counted
+        return account_counts(self.deliberation.space_id, author.account)
+
+    def _evidence(self) -> list[EvidenceLine]:
+        if self.case is None:
+            return []
+        question = self.case.question
+        unlogged = Read(self.read.principal)  # the caller is not shown these
+        return KINDS[question.kind].evidence(unlogged, [question], 20).get(question.id, [])
 
     def _min_voices(self, proposal: Contribution, wanted: int) -> tuple[bool, str]:
         count = len(self.approvals(proposal))
@@ -151,11 +157,7 @@ class Thread:
 
     def _proposer_read_evidence(self, proposal: Contribution, wanted: int) -> tuple[bool, str]:
         cited = {id for id in self._cited_by(proposal) if id.startswith("exp_")}
-        on_file: set[str] = set()
-        if self.case:
-            question = self.case.question
-            evidence = KINDS[question.kind].evidence(Read(self.read.principal), [question], 20)
-            on_file = {item["id"] for item in evidence.get(question.id, ())}
+        on_file = {line.id for line in self._evidence()}
         sightings = Sighting.objects.filter(record_id__among=cited | on_file, connection_id=proposal.author_id)
         seen = set(sightings.values_list("record_id", flat=True))
         has_read = bool(seen) and cited <= seen

@@ -2,23 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from django.conf import settings
-from pydantic import ConfigDict
 
 from accounts.authors import Author, authors_of
 from deliberation.claims.asserting import Taken
 from deliberation.claims.kinds import KINDS, Wording, by_kind
 from deliberation.claims.loading import Case
 from deliberation.models import Claim, Deliberation, Stance
-from deliberation.rule import WEAKEST_FIRST, Status
+from deliberation.replies.parts import AnswerFields
+from deliberation.rule import Status, strength
 from testgraph.kernel.context import Read
 from testgraph.kernel.schema import Output
 from testgraph.kernel.text import count_of, shorten
 
 MAX_ANSWERS = 12
 MAX_SUPPORTERS = 6
+MAX_EXPLAINED = 20  # a larger batch gets no `why` for each claim
 
 
 class Supporter(Author):
@@ -26,26 +26,26 @@ class Supporter(Author):
     blind: bool
 
 
-class AnswerView(Output):
-    """Each kind of question adds its own fields, such as `subject_type` or `value`."""
-
-    model_config = ConfigDict(extra="allow")
-
+class Answer(AnswerFields):
     claim_id: str
     status: str
-    why: str
     author: Author
-    supporters: list[Supporter] = []
     objections: int | None = None
     counted: bool | None = None
     retired_as: str | None = None
     successor_id: str | None = None
 
 
-class QuestionView(Output):
-    """The headline answer's own fields are repeated at this level."""
+class ExplainedAnswer(Answer):
+    why: str
 
-    model_config = ConfigDict(extra="allow")
+
+class AnswerView(ExplainedAnswer):
+    supporters: list[Supporter]
+
+
+class QuestionView(AnswerFields):
+    """The headline answer's own fields are repeated at this level."""
 
     question_id: str
     status: str
@@ -58,6 +58,18 @@ class QuestionView(Output):
     deliberation_id: str | None = None
     needs_review: str | None = None
     version: str | None = None  # what a person's ruling is tied to
+
+
+class ClaimOutcome(Output):
+    """What became of one claim of a write."""
+
+    claim_id: str
+    status: str
+    blind: bool
+    counted: bool | None = None
+    deliberation_id: str | None = None
+    why: str | None = None
+    answers: list[ExplainedAnswer] | None = None
 
 
 def word(read: Read, claims: Sequence[Claim]) -> dict[str, Wording]:
@@ -82,10 +94,11 @@ def present(read: Read, cases: Iterable[Case], *, most_answers: int = MAX_ANSWER
 
     views = {}
     for case in cases:
-        question, shown = case.question, listed[case.question.id]
+        question = case.question
+        shown = listed[question.id]
         rivals = [claim for claim in case.claims if claim.status == Status.DISPUTED]
         views[question.id] = QuestionView(
-            **wordings[shown[0].id].fields,
+            **vars(wordings[shown[0].id].fields),
             question_id=question.id,
             status=question.status,
             space=read.space_name(question.space_id),
@@ -108,7 +121,7 @@ def open_deliberations(question_ids: Iterable[str]) -> dict[str, str]:
     return dict(Deliberation.objects.filter(question_id__among=ids, closed_at=None).values_list("question_id", "id"))
 
 
-def outcomes(read: Read, taken: Sequence[Taken]) -> list[dict[str, Any]]:
+def outcomes(read: Read, taken: Sequence[Taken]) -> list[ClaimOutcome]:
     """A line for each claim of a batch, with the rivals only where there is something to look at."""
     read.show(one.claim.id for one in taken)
     notable = [one.case for one in taken if len(one.case.claims) > 1 or one.claim.status == Status.RETIRED]
@@ -117,12 +130,17 @@ def outcomes(read: Read, taken: Sequence[Taken]) -> list[dict[str, Any]]:
     lines = []
     for one in taken:
         question_id = one.case.question.id
-        line = {"claim_id": one.claim.id, "status": one.claim.status, "blind": one.stance.blind}
-        line |= {"counted": False} if not one.claim.counted else {}
-        line |= {"deliberation_id": deliberations[question_id]} if question_id in deliberations else {}
-        line |= {"why": one.claim.why} if len(taken) <= 20 else {}
+        line = ClaimOutcome(
+            claim_id=one.claim.id,
+            status=one.claim.status,
+            blind=one.stance.blind,
+            counted=None if one.claim.counted else False,
+            deliberation_id=deliberations.get(question_id),
+        )
+        if len(taken) <= MAX_EXPLAINED:
+            line.why = one.claim.why
         if view := views.get(question_id):
-            line["answers"] = [answer.model_dump(exclude_none=True, exclude={"supporters"}) for answer in view.answers]
+            line.answers = [ExplainedAnswer(**vars(answer)) for answer in view.answers]
         lines.append(line)
     return lines
 
@@ -146,13 +164,13 @@ def advice(taken: Sequence[Taken]) -> str | None:
 def _answer(claim: Claim, wording: Wording, stances: list[Stance], authors: dict[str, Author]) -> AnswerView:
     agreeing = [stance for stance in stances if stance.position == Stance.Position.AGREE]
     return AnswerView(
-        **wording.fields,
+        **vars(wording.fields),
         claim_id=claim.id,
         status=claim.status,
         why=claim.why,
         author=authors[claim.author_id],
         supporters=[
-            Supporter(**dict(authors[s.author_id]), declared_model=shorten(s.source_model, 80), blind=s.blind)
+            Supporter(**vars(authors[s.author_id]), declared_model=shorten(s.source_model, 80), blind=s.blind)
             for s in agreeing[:MAX_SUPPORTERS]
         ],
         objections=len(stances) - len(agreeing) or None,
@@ -163,7 +181,7 @@ def _answer(claim: Claim, wording: Wording, stances: list[Stance], authors: dict
 
 
 def _strongest_first(claim: Claim) -> tuple[bool, bool, int]:
-    return not claim.leads, not claim.counted, -WEAKEST_FIRST.index(Status(claim.status))
+    return not claim.leads, not claim.counted, -strength(claim.status)
 
 
 def _review_note(case: Case) -> str | None:

@@ -1,7 +1,6 @@
 """The detector: two subjects that contradict each other both hold. An open deliberation is the flag."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
 
 from django.db.models import Q
 
@@ -9,16 +8,18 @@ from accounts.authors import authors_of
 from deliberation.claims.merging import names_of
 from deliberation.debate.lifecycle import close
 from deliberation.models import Claim, Deliberation
-from evidence.causal.walking import Graph, Link, Walk, chain_views, spread
+from deliberation.replies.parts import Side
+from evidence import queries
+from evidence.causal.walking import Graph, Route, Walk, spread
 from evidence.models import CONTRADICTS, RELATION_KIND, REQUIRES, Subject
+from evidence.queries import Link
+from evidence.replies.chains import chain_views
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.ids import new_id
 from testgraph.kernel.principal import COMMONS_ID
-
-_ANY_OPEN = """
-    SELECT 1 FROM deliberation_deliberation WHERE space_id {} AND closed_at IS NULL AND contradiction_id > '' LIMIT 1
-"""
+from testgraph.kernel.schema import Contradiction, Named
+from testgraph.kernel.spaces import distance
 
 
 def causal_graph_changed(write: Write, subject_ids: Iterable[str]) -> None:
@@ -35,30 +36,32 @@ def holding(graph: Graph, subject_ids: Iterable[str], off: Collection[str] = ())
 def contradicting(graph: Graph, subject_ids: Collection[str]) -> list[Link]:
     """One link for each pair, a space's own before the commons'."""
     links = [link for forward in (True, False) for link in graph.links(subject_ids, CONTRADICTS, forward=forward)]
-    ordered = sorted(links, key=lambda link: (link.space_id != COMMONS_ID, link.claim_id))
+    ordered = sorted(links, key=lambda link: (-distance(link.space_id), link.claim_id))
     return [
         link for link in {(link.source, link.target): link for link in ordered}.values() if link.source != link.target
     ]
 
 
-def conflict_sides(read: Read, deliberation: Deliberation) -> list[dict[str, Any]]:
+def conflict_sides(read: Read, deliberation: Deliberation) -> list[Side]:
     claim = deliberation.contradiction
     ends = [claim.about, claim.toward] if claim else []
     held, active = holding(Graph({deliberation.space_id, COMMONS_ID}), ends)
-    chains = [held.chain(id) if id in held.reached else ([id], []) for id in ends]
-    sides = chain_views(read, chains)
-    for side, (subjects, links) in zip(sides, chains, strict=True):
-        side |= {"holds": subjects[0] in active, "claim_ids": [link.claim_id for link in links]}
-        if reason := active.get(subjects[0]):
-            side["claim_ids"].append(reason.id)
-            side["active_claimed_by"] = authors_of([reason.author_id])[reason.author_id].label
-        read.show(side["claim_ids"])
+    routes = [held.route_to(id) if id in held.reached else Route([id], []) for id in ends]
+    sides = []
+    for chain, route in zip(chain_views(read, routes), routes, strict=True):
+        reason = active.get(route.subject_ids[0])
+        side = Side(**vars(chain), holds=reason is not None, claim_ids=[link.claim_id for link in route.links])
+        if reason:
+            side.claim_ids.append(reason.id)
+            side.active_claimed_by = authors_of([reason.author_id])[reason.author_id].label
+        read.show(side.claim_ids)
+        sides.append(side)
     return sides
 
 
-def flags_on(read: Read, subject_ids: Collection[str]) -> dict[str, list[dict[str, Any]]]:
+def flags_on(read: Read, subject_ids: Collection[str]) -> dict[str, list[Contradiction]]:
     """The open contradictions that each subject is a side of."""
-    flags: dict[str, list[dict[str, Any]]] = {}
+    flags: dict[str, list[Contradiction]] = {}
     running = list(_open_on(read.principal.visible, subject_ids))
     for deliberation, flag in zip(running, _flags(read, running), strict=True):
         for id in _ends(deliberation):
@@ -87,10 +90,13 @@ def _review(write: Write, space_id: str, changed: set[str]) -> list[Deliberation
         for public in _open_on([COMMONS_ID], affected):
             conflicts.pop(_ends(public), None)
 
-    standing, ended = list[Deliberation](), list[Deliberation]()
+    standing, ended = [], []
     for deliberation in _open_on([space_id], affected):
         still = deliberation.contradiction and deliberation.contradiction.holds
-        (standing if still and conflicts.pop(_ends(deliberation), None) else ended).append(deliberation)
+        if still and conflicts.pop(_ends(deliberation), None):
+            standing.append(deliberation)
+        else:
+            ended.append(deliberation)
     close(write, ended, Deliberation.Ending.NO_LONGER_IN_CONFLICT)
     fresh = [
         Deliberation(id=new_id("dlb"), space_id=space_id, contradiction_id=link.claim_id, opened_at=write.now)
@@ -110,8 +116,7 @@ def _spaces_resting_on(changed: set[str]) -> set[str]:
 
 
 def _open_on(space_ids: Collection[str], subject_ids: Collection[str]) -> Iterable[Deliberation]:
-    test, spaces = sql.among(space_ids)
-    if not sql.select(_ANY_OPEN.format(test), [spaces]):  # every search asks, and there is seldom one
+    if not queries.has_open_contradiction(space_ids):  # every search asks, and there is seldom one
         return []
     running = Deliberation.objects.filter(space_id__among=space_ids, closed_at=None, contradiction_id__gt="")
     touching = Q(contradiction__about__within=subject_ids) | Q(contradiction__toward__within=subject_ids)
@@ -123,16 +128,16 @@ def _ends(deliberation: Deliberation) -> tuple[str, str]:
     return (claim.about, claim.toward) if claim else ("", "")
 
 
-def _flags(read: Read, deliberations: list[Deliberation]) -> list[dict[str, Any]]:
+def _flags(read: Read, deliberations: list[Deliberation]) -> list[Contradiction]:
     if not deliberations:
         return []
     names = names_of(Subject, (id for one in deliberations for id in _ends(one)))
     read.show(one.contradiction_id or "" for one in deliberations)
     return [
-        {
-            "deliberation_id": one.id,
-            "claim_id": one.contradiction_id,
-            "both_hold": [{"id": id, "name": names[id]} for id in _ends(one)],
-        }
+        Contradiction(
+            deliberation_id=one.id,
+            claim_id=one.contradiction_id or "",
+            both_hold=[Named(id=id, name=names[id]) for id in _ends(one)],
+        )
         for one in deliberations
     ]

@@ -8,7 +8,7 @@ from deliberation.claims.asserting import assert_claims
 from deliberation.claims.citations import Grounds
 from evidence.kinds.classification import classification
 from evidence.models import Assessment
-from evidence.operations.claims import relation_assertion
+from evidence.operations.relations import relation_assertion
 from evidence.recording import NewExperience, already_imported, record_experiences
 from evidence.subjects import Mention, find_or_create_subjects
 from taxonomy.lookup import split_path

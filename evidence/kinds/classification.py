@@ -1,13 +1,13 @@
 """What type a subject is."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from deliberation.claims.asserting import Assertion, assert_claims
 from deliberation.claims.citations import Grounds
 from deliberation.claims.kinds import Place, QuestionKind, Wording
 from deliberation.claims.merging import canonical_ids, names_of
 from deliberation.models import Claim, Question
+from deliberation.replies.parts import AnswerFields, EvidenceLine
 from evidence.models import CLASSIFICATION_KIND, Subject
 from evidence.replies.experiences import evidence_for
 from evidence.subjects import Known
@@ -35,13 +35,15 @@ class Classification(QuestionKind):
         return [_question(names[question.about]) for question in questions]
 
     def word(self, read: Read, claims: Sequence[Claim]) -> list[Wording]:
-        subjects, paths = names_of(Subject, (c.about for c in claims)), paths_of(read, (c.toward for c in claims))
+        subjects = names_of(Subject, (claim.about for claim in claims))
+        paths = paths_of(read, (claim.toward for claim in claims))
         as_named = names_of(SubjectType, (claim.target for claim in claims if claim.target != claim.toward))
         wordings = []
         for claim in claims:
             name, path = paths[claim.toward]
-            fields = {"subject_type": name, "subject_type_id": claim.toward, "path": path}
-            fields |= {"named_as": as_named[claim.target]} if claim.target in as_named else {}
+            fields = AnswerFields(
+                subject_type=name, subject_type_id=claim.toward, path=path, named_as=as_named.get(claim.target)
+            )
             wordings.append(Wording(_question(subjects[claim.about]), path, fields))
         return wordings
 
@@ -52,18 +54,19 @@ class Classification(QuestionKind):
         lineage = Lineage(claim.toward for claim in claims)
         shared = set.intersection(*({claim.toward} | lineage.ancestors(claim.toward) for claim in claims))
         deepest = max(sorted(shared), key=lambda id: len(lineage.ancestors(id)), default=None)
-        return paths_of(read, [deepest])[deepest][1] if deepest else None
+        return paths_of(read, [deepest])[deepest].path if deepest else None
 
     def join(self, write: Write, kept: Claim, others: Sequence[Claim]) -> list[Claim]:
         types = SubjectType.objects.in_bulk([claim.toward for claim in (kept, *others)])
-        keeper, joins = types.pop(kept.toward), []
+        keeper = types.pop(kept.toward)
+        joins = []
         for other in types.values():
             # Two types of the commons stay apart for everyone else; the resolution joins them for this question.
             if write.space.id in (other.space_id, keeper.space_id) and TYPE_MERGE.may_absorb({other.id}, {keeper.id}):
                 joins.append(TYPE_MERGE.proposal(write, other, keeper, Grounds()))
         return [taken.claim for taken in assert_claims(write, joins)]
 
-    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[dict[str, Any]]]:
+    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[EvidenceLine]]:
         return evidence_for(read, questions, most)
 
 

@@ -13,6 +13,7 @@ from deliberation.claims.citations import Grounds
 from deliberation.claims.kinds import Place, QuestionKind, Wording
 from deliberation.claims.merging import canonical_ids, names_of
 from deliberation.models import Claim, Question
+from deliberation.replies.parts import AnswerFields, EvidenceLine
 from evidence.causal.contradictions import causal_graph_changed
 from evidence.models import FACT_KIND, Subject
 from evidence.replies.experiences import evidence_for
@@ -47,7 +48,8 @@ class Fact(QuestionKind):
     name = FACT_KIND
 
     def place(self, claims: Sequence[Claim]) -> list[Place]:
-        subjects, keys = canonical_ids(Subject, (claim.topic for claim in claims)), defaultdict(set)
+        subjects = canonical_ids(Subject, (claim.topic for claim in claims))
+        keys = defaultdict(set)
         for claim in claims:
             keys[claim.space_id].add(claim.predicate)
         fields = {space_id: fields_for(space_id, wanted) for space_id, wanted in keys.items()}
@@ -64,13 +66,14 @@ class Fact(QuestionKind):
         return [_question(question.predicate, names[question.about], question.period) for question in questions]
 
     def word(self, read: Read, claims: Sequence[Claim]) -> list[Wording]:
-        names, wordings = names_of(Subject, (claim.about for claim in claims)), []
+        names = names_of(Subject, (claim.about for claim in claims))
+        wordings = []
         for claim in claims:
-            fields = json.loads(claim.content)
-            fields["field"] = fields.pop("name")
-            fields.pop("valid_from", None)  # the question's period says when it really began
-            if len(text := value_text(fields["value"])) > SHOWN_LENGTH:
-                fields |= {"value": shorten(text, SHOWN_LENGTH), "value_cut": True}
+            fact = json.loads(claim.content)  # its valid_from is not shown: the period says when it really began
+            fields = AnswerFields(field=fact["name"], value=fact["value"], schema_version=fact.get("schema_version"))
+            if len(text := value_text(fields.value)) > SHOWN_LENGTH:
+                fields.value = shorten(text, SHOWN_LENGTH)
+                fields.value_cut = True
             question = _question(claim.predicate, names[claim.about], claim.period)
             wordings.append(Wording(question, shorten(text, SHOWN_LENGTH), fields))
         return wordings
@@ -80,7 +83,7 @@ class Fact(QuestionKind):
         names_changed(write, (claim.about for claim in claims if claim.space_id != write.space.id))
         causal_graph_changed(write, (claim.about for claim in claims if claim.predicate == ACTIVE))
 
-    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[dict[str, Any]]]:
+    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[EvidenceLine]]:
         return evidence_for(read, questions, most)
 
 
@@ -101,8 +104,10 @@ def fact_assertions(
         for value in given if many and isinstance(given, list) else [given]:
             check_value(name, field, value)
             content = {"name": name, "value": value}
-            content |= {"schema_version": field.version} if field else {}
-            content |= {"valid_from": valid_from} if valid_from else {}
+            if field:
+                content["schema_version"] = field.version
+            if valid_from:
+                content["valid_from"] = valid_from
             period = period_from(valid_from) if valid_from and grounds.evidence and not many else ""
             place = _place(subject.canonical_id, key, field, value)
             assertions.append(

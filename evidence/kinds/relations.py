@@ -1,13 +1,13 @@
 """Relations between subjects, and merges of subjects. Each is its own yes-or-no question."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from deliberation.claims.asserting import Assertion, assert_claims
 from deliberation.claims.citations import Grounds
 from deliberation.claims.kinds import Place, QuestionKind, Wording
 from deliberation.claims.merging import MergeKind, canonical_ids, names_of
 from deliberation.models import Claim, Deliberation, Mergeable, Question
+from deliberation.replies.parts import AnswerFields, EvidenceLine, Side
 from evidence.causal.contradictions import causal_graph_changed, conflict_sides
 from evidence.causal.walking import Graph
 from evidence.kinds.facts import fact_assertions, period_from
@@ -32,9 +32,11 @@ class Relation(QuestionKind):
         names = names_of(Subject, (id for claim in claims for id in (claim.about, claim.toward)))
         wordings = []
         for claim in claims:
-            source, relation, target = names[claim.about], claim.content or claim.predicate, names[claim.toward]
-            fields = {"source": source, "source_id": claim.about, "relation": relation}
-            fields |= {"target": target, "target_id": claim.toward}
+            source, target = names[claim.about], names[claim.toward]
+            relation = claim.content or claim.predicate
+            fields = AnswerFields(
+                source=source, source_id=claim.about, relation=relation, target=target, target_id=claim.toward
+            )
             statement = f"“{source}” {relation} “{target}”"
             wordings.append(Wording(f"Is it right that {statement}?", statement, fields))
         return wordings
@@ -44,10 +46,10 @@ class Relation(QuestionKind):
         causal = [claim for claim in claims if claim.predicate in (REQUIRES, CONTRADICTS)]
         causal_graph_changed(write, (id for claim in causal for id in (claim.about, claim.toward)))
 
-    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[dict[str, Any]]]:
+    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[EvidenceLine]]:
         return evidence_for(read, questions, most)
 
-    def sides(self, read: Read, deliberation: Deliberation) -> list[dict[str, Any]]:
+    def sides(self, read: Read, deliberation: Deliberation) -> list[Side]:
         return conflict_sides(read, deliberation)
 
     def switch_off(self, write: Write, deliberation: Deliberation, side_ids: Sequence[str]) -> None:
@@ -70,14 +72,12 @@ class SubjectMerge(MergeKind):
         names_changed(write, [*canonical_ids, *placed_in(canonical_ids)])
         causal_graph_changed(write, canonical_ids)
 
-    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[dict[str, Any]]]:
+    def evidence(self, read: Read, questions: Sequence[Question], most: int) -> dict[str, list[EvidenceLine]]:
         one_side = evidence_for(read, questions, (most + 1) // 2)
         ends = dict(Claim.objects.filter(question__in=questions).values_list("question_id", "toward"))
         mirrored = [Question(id=q.id, space_id=q.space_id, about=ends.get(q.id, q.about)) for q in questions]
         other_side = evidence_for(read, mirrored, (most + 1) // 2)
-        return {
-            id: list({line["id"]: line for line in lines + other_side[id]}.values()) for id, lines in one_side.items()
-        }
+        return {id: list({line.id: line for line in lines + other_side[id]}.values()) for id, lines in one_side.items()}
 
 
 def relation(source: Known, key: str, target: Known, grounds: Grounds, *, as_given: str = "") -> Assertion:
@@ -93,4 +93,5 @@ def _place(source_id: str, key: str, target_id: str) -> Place:
     return Place(source_id, target_id, key, target_id)
 
 
-RELATION, SUBJECT_MERGE = Relation(), SubjectMerge()
+RELATION = Relation()
+SUBJECT_MERGE = SubjectMerge()

@@ -1,20 +1,20 @@
 """What others did, read from the ledger. It names what was touched and gives away no answer."""
 
-from typing import Any
+from datetime import datetime
 
 from pydantic import Field
 
-from accounts.authors import authors_of
+from accounts.authors import Author, authors_of
 from deliberation.claims.merging import names_of
-from deliberation.models import Claim, Contribution, Resolution, Stance
-from evidence.models import CLASSIFICATION_KIND, FACT_KIND, Assessment, Experience, Revision, Subject
+from deliberation.models import Claim
+from evidence.replies.records import RecordLine, record_lines
 from taxonomy.models import SubjectType
 from testgraph.kernel.context import Read
 from testgraph.kernel.models import LedgerEntry, Space
 from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import fit, read_cursor, write_cursor
-from testgraph.kernel.records import Stage, load_records, record_models
-from testgraph.kernel.schema import Cursor, Input, Instant, Name, Output
+from testgraph.kernel.records import Stage, record_models
+from testgraph.kernel.schema import Cursor, Input, Instant, Name, Output, OutputWithNulls
 from testgraph.kernel.text import shorten
 
 LISTED_PER_CHANGE = 6
@@ -27,8 +27,19 @@ class ChangesInput(Input):
     limit: int = Field(30, ge=1, le=100)
 
 
+class Change(OutputWithNulls):
+    receipt_id: str
+    sequence: int
+    at: datetime
+    operation: str
+    author: Author | None
+    space: str
+    records: list[RecordLine]
+    more_records: int | None = None
+
+
 class Changes(Output):
-    items: list[dict[str, Any]]
+    items: list[Change]
     next_cursor: str = Field(description="Keep it: later calls with it give only what is new")
     has_more: bool
 
@@ -55,40 +66,6 @@ def list_changes(read: Read, args: ChangesInput) -> Changes:
     return Changes(items=items, next_cursor=write_cursor(positions | heads | unread), has_more=bool(unread))
 
 
-def record_lines(read: Read, record_ids: list[str]) -> list[dict[str, Any]]:
-    records = load_records(record_ids)
-    claims = Claim.objects.in_bulk([record.claim_id for record in records.values() if isinstance(record, Stance)])
-    lines = []
-    for record_id in record_ids:
-        record = records.get(record_id)
-        line: dict[str, Any] = {"id": record_id, "kind": str(record._meta.verbose_name) if record else "unknown"}
-        if isinstance(record, (Stance, Claim)):
-            claim = claims[record.claim_id] if isinstance(record, Stance) else record
-            line |= {"claim_id": claim.id, "question": claim.kind, "about_id": claim.about, "status": claim.status}
-            line |= {"field": shorten(claim.predicate, 60)} if claim.kind == FACT_KIND else {}
-            line |= {"stance": record.position} if isinstance(record, Stance) else {}
-            read.show([] if claim.kind in (CLASSIFICATION_KIND, FACT_KIND) else [claim.id])
-        elif isinstance(record, (Experience, Revision)):
-            line |= {"about_id": record.subject_id}
-            line |= (
-                {"experience_id": record.experience_id, "deleted": record.deleted}
-                if isinstance(record, Revision)
-                else {}
-            )
-        elif isinstance(record, Assessment):
-            line["experience_id"] = record.experience_id
-        elif isinstance(record, (Contribution, Resolution)):
-            line["deliberation_id"] = record.deliberation_id
-        elif isinstance(record, Subject):
-            line["about_id"] = record.id
-        lines.append(line)
-    names = names_of(Subject, (line["about_id"] for line in lines if "about_id" in line))
-    return [
-        line | ({"subject": shorten(names[line["about_id"]], 120)} if line.get("about_id") in names else {})
-        for line in lines
-    ]
-
-
 def _prefixes_worth_listing() -> list[str]:
     """Whatever can be fetched, with the vocabulary last. A claim is listed through the stance that made it."""
     models = [model for model in record_models().values() if model.declaration.reader and model is not Claim]
@@ -96,7 +73,7 @@ def _prefixes_worth_listing() -> list[str]:
     return [model.declaration.id_prefix for model in models]
 
 
-def _change_lines(read: Read, entries: list[LedgerEntry]) -> list[dict[str, Any]]:
+def _change_lines(read: Read, entries: list[LedgerEntry]) -> list[Change]:
     prefixes = _prefixes_worth_listing()
     listed = {}
     for entry in entries:
@@ -105,19 +82,27 @@ def _change_lines(read: Read, entries: list[LedgerEntry]) -> list[dict[str, Any]
         listed[entry.id] = [id for id in ids if not (has_experience and id.startswith("rev"))]
         listed[entry.id].sort(key=lambda id: prefixes.index(id[:3]))
     shown = [id for ids in listed.values() for id in ids[:LISTED_PER_CHANGE]]
-    lines = {line["id"]: line for line in record_lines(read, shown)}
+    lines = {line.id: line for line in record_lines(read, shown)}
     authors = authors_of(entry.detail.connection_id for entry in entries)
     changes = []
     for entry in entries:
         records = [lines[id] for id in listed[entry.id][:LISTED_PER_CHANGE]]
         # From the name of a type that was created along with a subject, a reader could guess its classification.
-        if not any("subject" in line for line in records):
-            names = names_of(SubjectType, (line["id"] for line in records))
-            records = [
-                line | ({"name": shorten(names[line["id"]], 120)} if line["id"] in names else {}) for line in records
-            ]
-        change = {"receipt_id": entry.id, "sequence": entry.sequence, "at": entry.at, "operation": entry.operation}
-        change |= {"author": authors.get(entry.detail.connection_id), "space": read.space_name(entry.space_id)}
-        more = len(listed[entry.id]) - len(records)
-        changes.append(change | {"records": records} | ({"more_records": more} if more else {}))
+        if not any(line.subject for line in records):
+            names = names_of(SubjectType, (line.id for line in records))
+            for line in records:
+                if line.id in names:
+                    line.name = shorten(names[line.id], 120)
+        changes.append(
+            Change(
+                receipt_id=entry.id,
+                sequence=entry.sequence,
+                at=entry.at,
+                operation=entry.operation,
+                author=authors.get(entry.detail.connection_id),
+                space=read.space_name(entry.space_id),
+                records=records,
+                more_records=len(listed[entry.id]) - len(records) or None,
+            )
+        )
     return changes

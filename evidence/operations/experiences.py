@@ -4,35 +4,36 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from deliberation.claims.asserting import Taken
 from deliberation.claims.citations import ClaimInput, check_citations
-from deliberation.models import Claim, Question
-from deliberation.replies.answers import QuestionView, advice, outcomes, present
+from deliberation.replies.answers import ClaimOutcome, QuestionView, advice, outcomes, present
 from evidence.kinds.facts import Facts
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND, Assessment, Experience
 from evidence.operations.sharing import update_copies
 from evidence.recording import NewExperience, record_experiences, revise
 from evidence.replies.experiences import plain_number
-from evidence.subjects import Identifiers, Known, Mention, find_or_create_subjects, near_matches
+from evidence.replies.outcomes import NEAR_MATCH_ADVICE, FactOutcome, classification_status, fact_outcomes
+from evidence.subjects import (
+    Identifiers,
+    Mention,
+    SubjectCandidate,
+    find_or_create_subjects,
+    near_matches,
+)
 from taxonomy.lookup import split_path
 from taxonomy.operations.browsing import TypeRef
 from taxonomy.operations.editing import LOOK_ALIKE_ADVICE, created_types
 from taxonomy.paths import SameName, find_or_create_path
+from taxonomy.replies import TypeLookAlike
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.links import url_of
 from testgraph.kernel.operation import operation
 from testgraph.kernel.principal import COMMONS_ID
-from testgraph.kernel.schema import Confidence, Id, Instant, Name, Remark, Text, WriteInput, WriteOutput
+from testgraph.kernel.schema import Confidence, Id, Instant, Name, Named, Remark, Text, WriteInput, WriteOutput
 from testgraph.kernel.text import compact_json
 
 Origin = Literal["verbatim", "paraphrase", "observation"]
 Rating = Annotated[float, Field(ge=1, le=5)]
-UNCLASSIFIED = "unclassified"
-NEAR_MATCH_ADVICE = (
-    "A new subject was created, and near_matches look similar. If one is the same thing, join them with "
-    "relate_subjects(same_as)."
-)
 
 
 class ExperienceInput(ClaimInput):
@@ -50,6 +51,10 @@ class ExperienceInput(ClaimInput):
     experienced_at: Instant | None = None
 
 
+class PlaceOutcome(ClaimOutcome):
+    subject_id: str
+
+
 class ExperienceSaved(WriteOutput):
     experience_id: str
     subject_id: str
@@ -58,11 +63,11 @@ class ExperienceSaved(WriteOutput):
     status: str = Field(description="Of the subject's classification")
     claim_id: str | None = None
     classification: QuestionView | None = None
-    facts: list[dict[str, Any]] | None = None
-    located_in: dict[str, Any] | None = None
-    created_types: list[dict[str, str]] | None = None
-    type_look_alikes: list[dict[str, Any]] | None = None
-    near_matches: list[dict[str, Any]]
+    facts: list[FactOutcome] | None = None
+    located_in: PlaceOutcome | None = None
+    created_types: list[Named] | None = None
+    type_look_alikes: list[TypeLookAlike] | None = None
+    near_matches: list[SubjectCandidate]
 
 
 class DeletionInput(WriteInput):
@@ -94,7 +99,7 @@ class ExperienceRevised(WriteOutput):
     origin: str
     rating: int | float | None = None
     deleted: bool
-    near_matches: list[dict[str, Any]] | None = None
+    near_matches: list[SubjectCandidate] | None = None
 
 
 class AssessmentInput(WriteInput):
@@ -119,26 +124,26 @@ def save_experience(write: Write, args: ExperienceInput) -> ExperienceSaved:
     One call finds or creates the subject and its type path and records your facts. Nothing is overwritten: where
     another AI says otherwise, both answers are kept."""
     check_citations(write, args.evidence)
-    grown = find_or_create_path(write, split_path(args.subject_type), args.same_name) if args.subject_type else None
+    path = find_or_create_path(write, split_path(args.subject_type), args.same_name) if args.subject_type else None
     given = NewExperience(
         subject=Mention(args.subject, args.context or "", args.identifiers),
-        subject_type=grown.leaf if grown else None,
+        subject_type=path.leaf if path else None,
         located_in=args.located_in or "",
         grounds=args,
-        **{name: getattr(args, name) for name in ("text", "origin", "rating", "experienced_at", "facts", "valid_from")},
+        text=args.text,
+        origin=args.origin,
+        rating=args.rating,
+        experienced_at=args.experienced_at,
+        facts=args.facts,
+        valid_from=args.valid_from,
     )
     [saved] = record_experiences(write, [given])
     subject = saved.subject
-    classified, facts, placed = (
-        [one for one in saved.claims if one.claim.kind == kind]
-        for kind in (CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND)
-    )
+    classified = [one for one in saved.claims if one.claim.kind == CLASSIFICATION_KIND]
+    facts = [one for one in saved.claims if one.claim.kind == FACT_KIND]
+    placed = [one for one in saved.claims if one.claim.kind == RELATION_KIND]
     view = present(write, [classified[0].case])[classified[0].case.question.id] if classified else None
-    near = (
-        near_matches(write, subject.name, leave_out=[subject.id], at_least=0.45, most=3) if saved.subject_is_new else []
-    )
-    alike = grown.look_alikes(write) if grown else []
-    return ExperienceSaved(
+    reply = ExperienceSaved(
         experience_id=saved.experience.id,
         subject_id=subject.canonical_id,
         subject_created=saved.subject_is_new,
@@ -146,14 +151,23 @@ def save_experience(write: Write, args: ExperienceInput) -> ExperienceSaved:
         status=view.status if view else classification_status(write, subject),
         claim_id=classified[0].claim.id if classified else None,
         classification=view,
-        facts=fact_lines(write, facts) or None,
-        located_in=outcomes(write, placed)[0] | {"subject_id": placed[0].claim.toward} if placed else None,
-        created_types=created_types(grown) or None if grown else None,
-        type_look_alikes=alike or None,
-        near_matches=near,
+        facts=fact_outcomes(write, facts) or None,
+        near_matches=[],
         note=None if saved.is_new else "You had saved this experience already; it was not stored twice.",
-        next=advice(saved.claims) or (NEAR_MATCH_ADVICE if near else LOOK_ALIKE_ADVICE if alike else None),
+        next=advice(saved.claims),
     )
+    if placed:
+        reply.located_in = PlaceOutcome(**vars(outcomes(write, placed)[0]), subject_id=placed[0].claim.toward)
+    if saved.subject_is_new:
+        reply.near_matches = near_matches(write, subject.name, leave_out=[subject.id], at_least=0.45, most=3)
+    if path:
+        reply.created_types = created_types(path) or None
+        reply.type_look_alikes = path.look_alikes(write) or None
+    if reply.near_matches:
+        reply.next = reply.next or NEAR_MATCH_ADVICE
+    if reply.type_look_alikes:
+        reply.next = reply.next or LOOK_ALIKE_ADVICE
+    return reply
 
 
 @operation("Correct an experience", space_of=space_of_experience)
@@ -165,11 +179,16 @@ def correct_experience(write: Write, args: CorrectionInput) -> ExperienceRevised
         raise Refusal(Code.CONFLICT, "This experience is deleted. Pass restore=true to bring it back.")
     changes: dict[str, Any] = {"deleted": False}
     if args.text and args.text != experience.current.text:
+        changes["text"] = args.text
         # New words are not known to be the person's own just because the old ones were.
-        was_verbatim = experience.current.origin == Experience.Origin.VERBATIM and not write.principal.is_person
-        changes |= {"text": args.text} | ({"origin": Experience.Origin.PARAPHRASE} if was_verbatim else {})
-    changes |= {name: value for name in ("origin", "experienced_at") if (value := getattr(args, name))}
-    changes |= {"rating": args.rating or None} if args.rating is not None else {}
+        if experience.current.origin == Experience.Origin.VERBATIM and not write.principal.is_person:
+            changes["origin"] = Experience.Origin.PARAPHRASE
+    if args.origin:
+        changes["origin"] = args.origin
+    if args.experienced_at:
+        changes["experienced_at"] = args.experienced_at
+    if args.rating is not None:
+        changes["rating"] = args.rating or None
     near = None
     if args.subject:
         [subject], created = find_or_create_subjects(write, [Mention(args.subject)])
@@ -214,7 +233,8 @@ def save_assessment(write: Write, args: AssessmentInput) -> AssessmentSaved:
 
 def own_experience(write: Write, experience_id: str) -> Experience:
     """A voice changes only its own experiences. A person changes all that their AIs and imports saved."""
-    experience, principal = write.get(Experience, experience_id), write.principal
+    experience = write.get(Experience, experience_id)
+    principal = write.principal
     same_account = experience.author.account_id == principal.account_id
     whole_account = principal.is_person or (write.space.is_commons and experience.author.kind == "ai")
     if experience.author_id != principal.connection_id and not (same_account and whole_account):
@@ -225,27 +245,9 @@ def own_experience(write: Write, experience_id: str) -> Experience:
         )
     if experience.current.taken_down:
         raise Refusal(Code.FORBIDDEN, "A moderator took this experience down, so it cannot be changed.")
-    if not experience.current.text:
+    if experience.is_erased:
         raise Refusal(Code.CONFLICT, "This experience was erased for good.")
     return experience
-
-
-def classification_status(write: Write, subject: Known) -> str:
-    questions = Question.objects.filter(about=subject.canonical_id, kind=CLASSIFICATION_KIND).usable_in(write.space.id)
-    statuses = dict(questions.exclude(status="retired").values_list("space_id", "status"))
-    return statuses.get(write.space.id) or statuses.get(COMMONS_ID) or UNCLASSIFIED
-
-
-def fact_lines(write: Write, taken: list[Taken]) -> list[dict[str, Any]]:
-    lines: dict[str, dict[str, Any]] = {
-        one.claim.id: {"field": one.claim.predicate} | line
-        for one, line in zip(taken, outcomes(write, taken), strict=True)
-    }
-    if keys := [one.case.question.key for one in taken if one.claim.period]:
-        earlier = Claim.objects.filter(question__key__among=keys, successor_id__within=lines, retired_as="outdated")
-        for claim_id, successor_id in earlier.values_list("id", "successor_id"):
-            lines[successor_id].setdefault("outdates", []).append(claim_id)
-    return list(lines.values())
 
 
 def _revise(write: Write, experience: Experience, reason: str, changes: dict[str, Any]) -> ExperienceRevised:

@@ -1,17 +1,47 @@
-from typing import Any
+from typing import cast
 
 from django.conf import settings
-from pydantic_core import to_jsonable_python
+from django.utils.module_loading import import_string
 
-from evidence.documents import TEXT_BUDGET, FetchInput, reader_for
+from deliberation.replies.deliberations import DeliberationHistory
+from deliberation.replies.history import ClaimHistory
+from evidence.documents import claims, ledger, subjects, vocabulary
+from evidence.documents.base import TEXT_BUDGET, FetchInput, Reader
+from evidence.replies.subject_profile import SubjectProfile
 from taxonomy.models import ROOT
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
+from testgraph.kernel.ids import prefix_of
 from testgraph.kernel.links import url_of
 from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import PAGE_BUDGET, fit, read_cursor, size_of, write_cursor
+from testgraph.kernel.records import PLAIN_READER, record_models
 from testgraph.kernel.schema import Output
 from testgraph.kernel.text import compact_json, shorten
+
+Metadata = (
+    SubjectProfile
+    | subjects.ExperienceMetadata
+    | subjects.RevisionMetadata
+    | subjects.AssessmentMetadata
+    | ClaimHistory
+    | claims.StanceMetadata
+    | DeliberationHistory
+    | claims.ContributionMetadata
+    | claims.ResolutionMetadata
+    | vocabulary.TypeMetadata
+    | vocabulary.RootMetadata
+    | vocabulary.FieldMetadata
+    | ledger.ReceiptMetadata
+    | ledger.ImportedReceiptMetadata
+    | ledger.PlainRecordMetadata
+)
+# These are not records, so no declaration names their readers.
+OTHER_READERS: dict[str, Reader] = {
+    "qst": claims.read_question,
+    "dlb": claims.read_deliberation,
+    "rcp": ledger.read_receipt,
+}
 
 
 class Fetched(Output):
@@ -19,7 +49,7 @@ class Fetched(Output):
     title: str
     text: str
     url: str
-    metadata: dict[str, Any]
+    metadata: Metadata
     next_cursor: str | None = None
     next: str | None = None
 
@@ -29,37 +59,48 @@ def fetch(read: Read, args: FetchInput) -> Fetched:
     """The whole record behind any id. An experience gives its exact text; a subject its type, facts, relations and
     evidence; a claim or deliberation its whole story; a receipt what really happened. After fetching a subject you
     are no longer blind on its questions."""
-    position = read_cursor(args.cursor, [0, 0, 0, 0])
+    text_read, *lists_read = read_cursor(args.cursor, [0, 0, 0, 0])
     if args.id == ROOT:
         return Fetched(
             id=ROOT,
             title=ROOT,
             text="The root of all types.",
             url=f"{settings.BASE_URL}/types",
-            metadata={"kind": "type"},
+            metadata=vocabulary.RootMetadata(),
         )
     if (reader := reader_for(args.id)) is None:
         raise not_found("id", "fetch takes an id that another tool returned. To find one by name, use search.")
-    lists_read = position[1:]
     document = reader(read, args, lists_read)
-    metadata = _without_nulls(to_jsonable_python({"kind": document.kind, **document.metadata}))
+    metadata = cast(Metadata, document.metadata)
 
-    text = _slice(document.text, position[0])
-    more = document.more or position[0] + len(text) < len(document.text)
+    text = _slice(document.text, text_read)
+    more = document.more or text_read + len(text) < len(document.text)
     if name := document.long_list:
-        rest = metadata.pop(name)[lists_read[0] :]
-        metadata[name] = fit(rest, PAGE_BUDGET - size_of(text) - size_of(metadata))
-        lists_read[0] += len(metadata[name])
-        more = more or len(metadata[name]) < len(rest)
+        items = getattr(metadata, name)
+        rest = items[lists_read[0] :]
+        items.clear()
+        items += fit(rest, PAGE_BUDGET - size_of(text) - size_of(metadata))
+        lists_read[0] += len(items)
+        more = more or len(items) < len(rest)
     return Fetched(
         id=document.id or args.id,
         title=shorten(document.title, 700),
         text=text,
         url=url_of(document.id or args.id),
         metadata=metadata,
-        next_cursor=write_cursor([position[0] + len(text), *lists_read]) if more else None,
+        next_cursor=write_cursor([text_read + len(text), *lists_read]) if more else None,
         next="There is more: fetch again with next_cursor as cursor." if more else None,
     )
+
+
+def reader_for(id: str) -> Reader | None:
+    prefix = prefix_of(id) or ""
+    if model := record_models().get(prefix):
+        path = model.declaration.reader
+        if path == PLAIN_READER:
+            return ledger.read_plain_record
+        return import_string(path) if path else None
+    return OTHER_READERS.get(prefix)
 
 
 def _slice(text: str, start: int) -> str:
@@ -68,16 +109,3 @@ def _slice(text: str, start: int) -> str:
     while len(compact_json(part)) > TEXT_BUDGET + 2_000:
         part = part[: len(part) * 3 // 4]
     return part
-
-
-def _without_nulls(value: Any) -> Any:
-    """Users' own values, under `value`, `data` and `schema`, are left as they are."""
-    if isinstance(value, list):
-        return [_without_nulls(item) for item in value]
-    if isinstance(value, dict):
-        return {
-            key: item if key in ("value", "data", "schema") else _without_nulls(item)
-            for key, item in value.items()
-            if item is not None or key == "subject_type"
-        }
-    return value

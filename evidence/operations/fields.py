@@ -10,18 +10,18 @@ from deliberation.claims.regrouping import regroup
 from deliberation.models import Claim
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND
 from taxonomy import fields
-from taxonomy.graph import subtree_sql
 from taxonomy.lookup import existing_types, only_one
 from taxonomy.models import FieldName, FieldVersion
 from taxonomy.operations.browsing import PageInput, TypeRef
 from taxonomy.operations.editing import Description
-from testgraph.kernel import sql
+from taxonomy.queries import subtree_ids
+from taxonomy.replies import FieldDescription
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.limits import MAX_BATCH
 from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import fit, read_cursor, write_cursor
-from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.schema import Name, Output, WriteInput, WriteOutput
+from testgraph.kernel.spaces import distance
 
 
 class FieldInput(WriteInput):
@@ -45,8 +45,18 @@ class FieldsInput(PageInput):
     subject_type: TypeRef | None = None
 
 
+class FieldUse(Output):
+    name: str
+    subjects: int
+    registered: bool
+
+
+class RegisteredFieldUse(FieldDescription, FieldUse):
+    pass
+
+
 class FieldList(Output):
-    items: list[dict[str, Any]]
+    items: list[RegisteredFieldUse | FieldUse]
     next_cursor: str | None
     next: str = "Reuse these names in facts. One that is not registered and is much used is worth register_field."
 
@@ -68,7 +78,7 @@ def register_field(write: Write, args: FieldInput) -> FieldRegistered:
         regroup_facts(
             write, FieldName.objects.filter(space_id=field.space_id, field_key=field.key).values_list("key", flat=True)
         )
-    aliases = fields.describe_field(field)["aliases"]
+    aliases = fields.describe_field(field).aliases
     return FieldRegistered(field_id=field.id, name=field.name, version=field.version, many=field.many, aliases=aliases)
 
 
@@ -78,14 +88,12 @@ def list_fields(read: Read, args: FieldsInput) -> FieldList:
     facts = Claim.objects.visible_to(read.principal).filter(kind=FACT_KIND, holds=True)
     used: dict[str, int] = {}
     if args.subject_type:
-        subtree, ids = subtree_sql([only_one(read, existing_types(read, args.subject_type)).canonical_id])
+        type_ids = subtree_ids([only_one(read, existing_types(read, args.subject_type)).canonical_id])
         typed = Claim.objects.visible_to(read.principal).filter(kind=CLASSIFICATION_KIND, holds=True)
-        facts = facts.filter(
-            about__in=typed.filter(toward__among=[row[0] for row in sql.select(subtree, [ids])]).values("about")
-        )
+        facts = facts.filter(about__in=typed.filter(toward__among=type_ids).values("about"))
     else:
         used = dict.fromkeys(
-            FieldName.objects.visible_to(read.principal).exclude(text="").values_list("field_key", flat=True), 0
+            FieldName.objects.visible_to(read.principal).not_erased().values_list("field_key", flat=True), 0
         )
     used |= dict(facts.values_list("question__predicate").annotate(Count("about", distinct=True)))
 
@@ -98,17 +106,9 @@ def list_fields(read: Read, args: FieldsInput) -> FieldList:
         .annotate(last=Max("id"))
     )
     versions = FieldVersion.objects.filter(id__in=[row["last"] for row in newest])
-    registered = {
-        f.key: f
-        for f in sorted(
-            versions, key=lambda f: (f.space_id == read.principal.default_space_id, f.space_id != COMMONS_ID)
-        )
-    }
-    items = fit(
-        {"name": key, "subjects": used[key], "registered": key in registered}
-        | (fields.describe_field(registered[key]) if key in registered else {})
-        for key in page
-    )
+    nearest_last = sorted(versions, key=lambda version: -distance(version.space_id, read.principal.default_space_id))
+    registered = {version.key: version for version in nearest_last}
+    items = fit(_use_of(key, used[key], registered.get(key)) for key in page)
     end = offset + len(items)
     return FieldList(items=items, next_cursor=write_cursor(end) if end < len(used) else None)
 
@@ -119,3 +119,9 @@ def regroup_facts(write: Write, keys: Iterable[str]) -> None:
         write.reach_dependent_spaces()
         facts = Claim.objects.filter(kind=FACT_KIND, predicate__among=keys).select_related("question")
         regroup(write, list(facts if write.space.is_commons else facts.filter(space_id=write.space.id)))
+
+
+def _use_of(key: str, subjects: int, registered: FieldVersion | None) -> FieldUse:
+    if registered is None:
+        return FieldUse(name=key, subjects=subjects, registered=False)
+    return RegisteredFieldUse(**vars(fields.describe_field(registered)), subjects=subjects, registered=True)

@@ -1,7 +1,5 @@
 """The one way across spaces: a copy of an experience's text, rating, subject name and type path."""
 
-from dataclasses import asdict, dataclass
-
 from django.conf import settings
 from pydantic import Field
 
@@ -18,12 +16,12 @@ from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.links import url_of
 from testgraph.kernel.operation import operation
 from testgraph.kernel.principal import COMMONS, COMMONS_ID, SpaceRef
-from testgraph.kernel.schema import Id, Input, Name, Output, WriteInput, WriteOutput
+from testgraph.kernel.schema import Id, Input, Name, Output, OutputWithNulls, WriteInput, WriteOutput
+from testgraph.kernel.spaces import nearest
 from testgraph.kernel.text import digest, name_key
 
 
-@dataclass(frozen=True)
-class Copy:
+class Copy(OutputWithNulls):
     """All that leaves the space."""
 
     subject: str
@@ -61,7 +59,7 @@ class SharePreview(Output):
     public: bool
     copy_id: str
     ended: bool
-    content: dict
+    content: Copy
     version: str
 
 
@@ -95,7 +93,7 @@ def share_experience(write: Write, args: ShareInput) -> Shared:
 @operation("Preview a share", audience="person")
 def preview_share(read: Read, args: ShareRef) -> SharePreview:
     share = _own_share(read, args.id)
-    content = asdict(_copy_of(read, share.experience))
+    content = _copy_of(read, share.experience)
     return SharePreview(
         experience_id=share.experience_id,
         to_space=read.principal.find_space(share.to_space_id).name,
@@ -103,7 +101,7 @@ def preview_share(read: Read, args: ShareRef) -> SharePreview:
         copy_id=share.copy_id,
         ended=share.ended,
         content=content,
-        version=digest(content),
+        version=digest(content.model_dump()),
     )
 
 
@@ -113,7 +111,7 @@ def approve_share(write: Write, args: ShareDecision) -> Shared:
     write.principal.writable_space(share.to_space_id)
     if share.ended or share.experience.deleted:
         raise Refusal(Code.CONFLICT, "This share was declined, or its experience deleted.")
-    if args.version != digest(asdict(_copy_of(write, share.experience))):
+    if args.version != digest(_copy_of(write, share.experience).model_dump()):
         raise Refusal(Code.CONFLICT, "The experience changed after this page loaded. Read it again.")
     if not share.copy_id:
         _deliver(write, share)
@@ -142,7 +140,7 @@ def update_copies(write: Write, original: Experience) -> None:
             continue
         there = write.also_in(share.to_space_id)
         copy = Experience.objects.get(id=share.copy_id)
-        if copy.current.taken_down or not copy.current.text:
+        if copy.current.taken_down or copy.is_erased:
             continue
         before = original.revisions.get(number=said.number - 1)
         changes = {
@@ -179,11 +177,14 @@ def _subject_of(experience: Experience) -> Subject:
 
 
 def _copy_of(read: Read, experience: Experience) -> Copy:
-    subject, said = _subject_of(experience), experience.current
+    subject = _subject_of(experience)
+    said = experience.current
     leading = Claim.objects.filter(about=subject.id, kind=CLASSIFICATION_KIND, leads=True, holds=True)
-    claim = max(leading.usable_in(experience.space_id), key=lambda one: one.space_id != COMMONS_ID, default=None)
-    read.show([claim.id] if claim else [])
-    return Copy(subject.name, said.text, said.origin, said.rating, path_names(read, claim.toward) if claim else [])
+    type_path = []
+    if claims := nearest(leading.usable_in(experience.space_id), experience.space_id):
+        read.show([claims[0].id])
+        type_path = path_names(read, claims[0].toward)
+    return Copy(subject=subject.name, text=said.text, origin=said.origin, rating=said.rating, type_path=type_path)
 
 
 def _mention(subject: Subject) -> Mention:

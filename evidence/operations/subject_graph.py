@@ -89,7 +89,7 @@ def _history(read: Read, subject_id: str) -> list[HistoryEvent]:
     authors = authors_of(claim.author_id for claim in made)
 
     def said(claim: Claim) -> str:
-        field = wordings[claim.id].fields.get("field")
+        field = wordings[claim.id].fields.field
         return shorten(f"{field}: {wordings[claim.id].answer}" if field else wordings[claim.id].answer, 120)
 
     events = [

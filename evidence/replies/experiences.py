@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from django.db.models import QuerySet
 
 from accounts.authors import authors_of
 from deliberation.claims.citations import latest_citations
 from deliberation.models import Question, Stance
+from deliberation.replies.parts import EvidenceLine
 from evidence.models import Experience, Revision
 from testgraph.kernel.context import Read
 from testgraph.kernel.principal import COMMONS_ID
@@ -22,26 +22,26 @@ def live_experiences(subject_id: str) -> QuerySet[Experience]:
 
 
 def experience_lines(
-    read: Read, reports: Sequence[tuple[Experience, Revision]], length: int = EXCERPT
-) -> list[dict[str, Any]]:
-    read.show(experience.id for experience, _ in reports)
-    authors = authors_of(experience.author_id for experience, _ in reports)
+    read: Read, experiences: Sequence[tuple[Experience, Revision]], length: int = EXCERPT
+) -> list[EvidenceLine]:
+    read.show(experience.id for experience, _ in experiences)
+    authors = authors_of(experience.author_id for experience, _ in experiences)
     return [
-        {
-            "id": experience.id,
-            "text": shorten(revision.text, length),
-            "origin": revision.origin,
-            "author": authors[experience.author_id],
-            "source": experience.source or None,
-            "rating": plain_number(revision.rating),
-            "date": revision.experienced_at or experience.created_at,
-            "revision": revision.number,
-        }
-        for experience, revision in reports
+        EvidenceLine(
+            id=experience.id,
+            text=shorten(revision.text, length),
+            origin=revision.origin,
+            author=authors[experience.author_id],
+            source=experience.source or None,
+            rating=plain_number(revision.rating),
+            date=revision.experienced_at or experience.created_at,
+            revision=revision.number,
+        )
+        for experience, revision in experiences
     ]
 
 
-def evidence_for(read: Read, questions: Sequence[Question], most: int) -> dict[str, list[dict[str, Any]]]:
+def evidence_for(read: Read, questions: Sequence[Question], most: int) -> dict[str, list[EvidenceLine]]:
     """What the stances cite, then the subject's latest experiences. Nothing outside the question's own reach."""
     stances = dict(Stance.objects.filter(question__in=questions, live=True).values_list("id", "question_id"))
     cited = defaultdict(list)
@@ -57,9 +57,11 @@ def evidence_for(read: Read, questions: Sequence[Question], most: int) -> dict[s
             found |= {experience.id: experience for experience in latest.order_by("-id")[:most]}
         chosen[question.id] = list(found.values())[:most]
     everything = list({one.id: one for group in chosen.values() for one in group}.values())
-    lines = {line["id"]: line for line in experience_lines(read, [(one, one.current) for one in everything])}
+    lines = {line.id: line for line in experience_lines(read, [(one, one.current) for one in everything])}
     return {question_id: [lines[one.id] for one in group] for question_id, group in chosen.items()}
 
 
 def plain_number(rating: float | None) -> int | float | None:
-    return int(rating) if rating and rating == int(rating) else rating or None
+    if not rating:
+        return None
+    return int(rating) if rating == int(rating) else rating

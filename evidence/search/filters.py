@@ -9,28 +9,18 @@ from pydantic import Field, model_validator
 
 from deliberation.models import Claim, Question
 from deliberation.rule import Status
+from evidence import queries
 from evidence.kinds.facts import Facts, loose_value_key
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, LOCATED_IN, PART_OF, RELATION_KIND, Subject
 from evidence.subjects import Directory, Mention, near_matches
-from taxonomy.graph import subtree_sql
 from taxonomy.lookup import existing_types, split_path
 from taxonomy.models import FieldName
 from taxonomy.operations.browsing import TypeRef
-from testgraph.kernel import sql
+from taxonomy.queries import subtree_ids
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
 from testgraph.kernel.schema import Cursor, Input, Instant, Name, Remark
 from testgraph.kernel.text import name_key, predicate_key
-
-_WITHIN = f"""
-    WITH RECURSIVE inside(id, claim_id) AS (
-        SELECT id, id FROM evidence_subject WHERE id {{}}
-        UNION
-        SELECT c.about, c.id FROM inside JOIN deliberation_claim c ON c.toward = inside.id
-        WHERE c.kind = '{RELATION_KIND}' AND c.holds AND c.predicate IN ('{LOCATED_IN}', '{PART_OF}')
-            AND c.space_id || '' {{}}
-    ) SELECT id, claim_id FROM inside
-"""
 
 
 class SearchInput(Input):
@@ -84,10 +74,10 @@ class Filters:
 
 
 def filters_for(read: Read, args: SearchInput) -> Filters:
-    filters, holding = Filters(), Claim.objects.visible_to(read.principal).filter(holds=True)
+    filters = Filters()
+    holding = Claim.objects.visible_to(read.principal).filter(holds=True)
     if args.subject_type and split_path(args.subject_type):
-        subtree, ids = subtree_sql(found.canonical_id for found in existing_types(read, args.subject_type))
-        filters.type_ids = [row[0] for row in sql.select(subtree, [ids])]
+        filters.type_ids = subtree_ids(found.canonical_id for found in existing_types(read, args.subject_type))
         filters.require_claim(holding.filter(kind=CLASSIFICATION_KIND), filters.type_ids)
     for name, value in args.facts.items():
         named = Q(kind=FACT_KIND, predicate__within=_spellings(read, predicate_key(name)))
@@ -116,9 +106,9 @@ def _has_status(read: Read, status: str) -> Q:
     classified = questions.filter(kind=CLASSIFICATION_KIND).exclude(status=Status.RETIRED)
     if status == Status.DISPUTED:
         return Q(disputed)
-    return ~Q(disputed) & (
-        ~Q(Exists(classified)) if status == "unclassified" else Q(Exists(classified.filter(status=status)))
-    )
+    if status == "unclassified":
+        return ~Q(disputed) & ~Q(Exists(classified))
+    return ~Q(disputed) & Q(Exists(classified.filter(status=status)))
 
 
 def _spellings(read: Read, key: str) -> set[str]:
@@ -143,9 +133,10 @@ def _related_subjects(read: Read, name: str) -> dict[str, list[str]]:
 
     centre_ids = {centre.canonical_id for centre in centres}
     related: dict[str, list[str]] = {}
-    (id_test, ids), (space_test, spaces) = sql.among(centre_ids | in_context), sql.among(read.principal.visible)
-    for subject_id, claim_id in sql.select(_WITHIN.format(id_test, space_test), [ids, spaces]):
-        related.setdefault(subject_id, []).extend([claim_id] if claim_id != subject_id else [])
+    for row in queries.subjects_inside(centre_ids | in_context, read.principal.visible):
+        claim_ids = related.setdefault(row.subject_id, [])
+        if row.claim_id != row.subject_id:
+            claim_ids.append(row.claim_id)
     links = Claim.objects.visible_to(read.principal).filter(Q(about__among=centre_ids) | Q(toward__among=centre_ids))
     links = links.filter(kind=RELATION_KIND, holds=True).exclude(predicate__in=(LOCATED_IN, PART_OF))
     for claim_id, *ends in links.values_list("id", "about", "toward"):

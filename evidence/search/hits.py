@@ -2,58 +2,31 @@
 
 import json
 from collections import defaultdict
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import reduce
 from operator import or_
-from typing import Any
 
 from pydantic import Field
 
 from accounts.authors import Author, authors_of
 from deliberation.models import Claim
 from deliberation.rule import Status
+from evidence import queries
 from evidence.causal.contradictions import flags_on
 from evidence.kinds.facts import value_text
-from evidence.models import CLASSIFICATION_KIND, FACT_KIND, LOCATED_IN, RELATION_KIND
+from evidence.models import FACT_KIND
 from evidence.replies.experiences import plain_number
+from evidence.replies.outcomes import UNCLASSIFIED
 from evidence.search.filters import Filters
 from evidence.search.indexing import fact_terms
-from testgraph.kernel import sql
 from testgraph.kernel.context import Read
 from testgraph.kernel.links import url_of
-from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.schema import Output
+from testgraph.kernel.spaces import nearest
 from testgraph.kernel.text import shorten
 from testgraph.textindex.analyser import snippet, text_terms
 
 SNIPPET_LENGTH = 320
-_ROWS = """
-    SELECT w.id, w.space_id, w.is_subject, w.rating, w.dated, s.id, s.name, s.context,
-        COALESCE(e.author_id, s.author_id), r.text, r.origin
-    FROM evidence_searchrow w
-    JOIN evidence_subject s ON s.id = w.subject_id
-    LEFT JOIN evidence_experience e ON e.id = w.id
-    LEFT JOIN evidence_revision r ON r.id = e.current_id
-    WHERE w.id {}
-"""
-_QUESTIONS = f"""
-    SELECT about, space_id, kind, predicate, status FROM deliberation_question
-    WHERE about {{}} AND status <> 'retired' AND (kind = '{CLASSIFICATION_KIND}' OR status || '' = 'disputed')
-"""
-_TYPES = f"""
-    SELECT c.leads, c.id, c.toward, c.space_id, c.about, t.name
-    FROM deliberation_claim c JOIN taxonomy_subjecttype t ON t.id = c.toward
-    WHERE c.about {{}} AND c.kind = '{CLASSIFICATION_KIND}' AND c.holds
-"""
-_SUPERSEDED = f"""
-    SELECT t.cited_id, c.space_id, c.predicate FROM deliberation_citation t
-    JOIN deliberation_stance s ON s.id = t.holder_id JOIN deliberation_claim c ON c.id = s.claim_id
-    WHERE t.cited_id {{}} AND c.kind = '{FACT_KIND}' AND c.counted AND NOT c.holds AND s.position = 'agree'
-"""
-_PLACES = f"""
-    SELECT c.about, c.space_id, c.id, p.name FROM deliberation_claim c JOIN evidence_subject p ON p.id = c.toward
-    WHERE c.about {{}} AND c.kind = '{RELATION_KIND}' AND c.predicate = '{LOCATED_IN}' AND c.holds
-"""
 
 
 class Hit(Output):
@@ -80,76 +53,98 @@ class Hit(Output):
 def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) -> list[Hit]:
     if not row_ids:
         return []
-    rows = {row[0]: row[1:] for row in _select(_ROWS, row_ids)}
-    subject_ids = {row[4] for row in rows.values()}
-    authors, flags = authors_of(row[7] for row in rows.values()), flags_on(read, subject_ids)
+    rows = {row.id: row for row in queries.hit_rows(row_ids)}
+    subject_ids = {row.subject_id for row in rows.values()}
+    authors = authors_of(row.author_id for row in rows.values())
+    flags = flags_on(read, subject_ids)
     statuses, disputes = _statuses(read, subject_ids)
-    types, places = _matched_types(read, subject_ids, filters), _matched_places(read, subject_ids, terms, filters)
-    facts = _matched_facts(read, {row[4] for row in rows.values() if row[1]}, subject_ids, terms, filters)
+    types = _matched_types(read, subject_ids, filters)
+    places = _matched_places(read, subject_ids, terms, filters)
+    found_as_subjects = {row.subject_id for row in rows.values() if row.is_subject}
+    facts = _matched_facts(read, found_as_subjects, subject_ids, terms, filters)
+    superseded = _superseded(read, row_ids)
 
-    superseded: dict[str, set[str]] = defaultdict(set)
-    for row_id, space_id, predicate in _select(_SUPERSEDED, row_ids):
-        superseded[row_id] |= {shorten(predicate, 60)} if space_id in read.principal.visible else set()
     hits = []
     for row_id in row_ids:
-        space_id, is_subject, rating, dated, subject_id, name, context, author_id, text, origin = rows[row_id]
-        by_space = statuses[subject_id]
-        private = next((status for space, status in by_space.items() if space != COMMONS_ID), None)
-        status = by_space.get(space_id) or private or by_space.get(COMMONS_ID) or "unclassified"
+        row = rows[row_id]
+        subject_id = row.subject_id
+        if row.is_subject:
+            id = subject_id
+            text = shorten(facts.get(subject_id) or row.name, SNIPPET_LENGTH)
+        else:
+            id = row.id
+            text = snippet(row.text or "", terms, SNIPPET_LENGTH)
         hits.append(
             Hit(
-                id=subject_id if is_subject else row_id,
-                kind="subject" if is_subject else "experience",
-                title=name,
-                url=url_of(subject_id if is_subject else row_id),
-                snippet=shorten(facts.get(subject_id) or name, SNIPPET_LENGTH)
-                if is_subject
-                else snippet(text, terms, SNIPPET_LENGTH),
+                id=id,
+                kind="subject" if row.is_subject else "experience",
+                title=row.name,
+                url=url_of(id),
+                snippet=text,
                 subject_id=subject_id,
-                status=Status.DISPUTED if disputes[subject_id] else status,
+                status=Status.DISPUTED if disputes[subject_id] else _nearest_status(statuses[subject_id], row.space_id),
                 disputed=sorted(disputes[subject_id])[:10] or None,
                 superseded=sorted(superseded[row_id])[:10] or None,
-                contradiction_id=flags[subject_id][0]["deliberation_id"] if subject_id in flags else None,
+                contradiction_id=flags[subject_id][0].deliberation_id if subject_id in flags else None,
                 subject_type=types.get(subject_id),
-                context=context or None,
+                context=row.context or None,
                 located_in=places.get(subject_id),
-                origin=origin,
-                author=authors[author_id],
-                space=read.space_name(space_id),
-                date=dated if dated.tzinfo else dated.replace(tzinfo=UTC),
-                rating=plain_number(rating),
+                origin=row.origin,
+                author=authors[row.author_id],
+                space=read.space_name(row.space_id),
+                date=queries.aware(row.dated),
+                rating=plain_number(row.rating),
             )
         )
     return hits
 
 
-def _statuses(read: Read, subject_ids: set[str]) -> tuple[dict[str, dict[str, str]], dict[str, set[str]]]:
-    statuses: dict[str, dict[str, str]] = defaultdict(dict)
-    disputes: dict[str, set[str]] = defaultdict(set)
-    for subject_id, space_id, kind, predicate, status in _select(_QUESTIONS, subject_ids):
-        if space_id in read.principal.visible and status == Status.DISPUTED:
-            disputes[subject_id].add(shorten(predicate or kind, 60))
-        elif space_id in read.principal.visible:
-            statuses[subject_id][space_id] = status
-    return statuses, disputes
+def _statuses(read: Read, subject_ids: set[str]) -> tuple[dict[str, list[queries.QuestionRow]], dict[str, set[str]]]:
+    """For each subject, its undisputed classifications, and the names of what is disputed about it."""
+    classifications = defaultdict(list)
+    disputes = defaultdict(set)
+    for question in queries.classifications_and_disputes(subject_ids):
+        if question.space_id not in read.principal.visible:
+            continue
+        if question.status == Status.DISPUTED:
+            disputes[question.subject_id].add(shorten(question.predicate or question.kind, 60))
+        else:
+            classifications[question.subject_id].append(question)
+    return classifications, disputes
+
+
+def _nearest_status(classifications: list[queries.QuestionRow], space_id: str) -> str:
+    return nearest(classifications, space_id)[0].status if classifications else UNCLASSIFIED
+
+
+def _superseded(read: Read, row_ids: list[str]) -> dict[str, set[str]]:
+    fields = defaultdict(set)
+    for fact in queries.superseded_facts(row_ids):
+        if fact.space_id in read.principal.visible:
+            fields[fact.experience_id].add(shorten(fact.field, 60))
+    return fields
 
 
 def _matched_types(read: Read, subject_ids: set[str], filters: Filters) -> dict[str, str]:
     if not filters.type_ids:
         return {}
     wanted = set(filters.type_ids)
-    rows = sorted(row for row in _select(_TYPES, subject_ids) if row[2] in wanted and row[3] in read.principal.visible)
-    read.show(row[1] for row in rows)
-    return {subject_id: name for *_, subject_id, name in rows}
+    visible = read.principal.visible
+    rows = [row for row in queries.types_of(subject_ids) if row.type_id in wanted and row.space_id in visible]
+    read.show(row.claim_id for row in rows)
+    rows.sort(key=lambda row: (row.leads, row.claim_id))  # a headline answer comes last, and so is the one shown
+    return {row.subject_id: row.name for row in rows}
 
 
 def _matched_places(read: Read, subject_ids: set[str], terms: set[str], filters: Filters) -> dict[str, str]:
     read.show(claim_id for subject_id in subject_ids for claim_id in filters.related_by.get(subject_id, ()))
     places = {}
-    for subject_id, space_id, claim_id, name in _select(_PLACES, subject_ids):
-        if space_id in read.principal.visible and (filters.related_by or terms.intersection(text_terms(name))):
-            read.show([claim_id])
-            places[subject_id] = name
+    for place in queries.places_of(subject_ids):
+        if place.space_id not in read.principal.visible:
+            continue
+        if filters.related_by or terms.intersection(text_terms(place.name)):
+            read.show([place.claim_id])
+            places[place.subject_id] = place.name
     return places
 
 
@@ -159,26 +154,20 @@ def _matched_facts(
     """Only the facts that the query or a filter matched. The others stay unseen."""
     if not subject_row_ids and not filters.matched_facts:
         return {}
-    facts, filtered = Claim.objects.visible_to(read.principal).filter(kind=FACT_KIND, holds=True), set()
+    facts = Claim.objects.visible_to(read.principal).filter(kind=FACT_KIND, holds=True)
+    filtered = set()
     if filters.matched_facts:
         filtered = set(
             facts.filter(reduce(or_, filters.matched_facts), about__among=subject_ids).values_list("id", flat=True)
         )
         read.show(filtered)
+    if not subject_row_ids:
+        return {}
     lines = defaultdict(list)
-    on_subject_rows = (
-        facts.filter(about__among=subject_row_ids).values_list("id", "about", "content", "status")
-        if subject_row_ids
-        else ()
-    )
+    on_subject_rows = facts.filter(about__among=subject_row_ids).values_list("id", "about", "content", "status")
     for claim_id, subject_id, content, status in sorted(on_subject_rows):
         if claim_id in filtered or terms.intersection(fact_terms(content)):
             read.show([claim_id])
             fact = json.loads(content)
             lines[subject_id].append(f"{fact['name']}: {shorten(value_text(fact['value']), 120)} ({status})")
     return {subject_id: "; ".join(shown) for subject_id, shown in lines.items()}
-
-
-def _select(statement: str, ids: Any) -> list[tuple[Any, ...]]:
-    test, values = sql.among(ids)
-    return sql.select(statement.format(test), [values])

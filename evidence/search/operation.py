@@ -17,7 +17,7 @@ from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import fit, read_cursor, write_cursor
 from testgraph.kernel.schema import Output
 from testgraph.textindex.analyser import query_terms
-from testgraph.textindex.names import rows_at
+from testgraph.textindex.queries import ids_at
 from testgraph.textindex.ranking import Place, Ranking, rank
 
 SIFTED_PER_RESULT = 12
@@ -38,7 +38,8 @@ def search(read: Read, args: SearchInput) -> SearchResults:
     Saved last week: since, dates=saved. Best recipes: subject_type, sort=rating. Hits do not reveal a subject's type,
     so you can still classify it blind; fetch gives the whole record."""
     spaces = [read.principal.find_space(args.space).id] if args.space else sorted(read.principal.visible)
-    filters, terms = filters_for(read, args), query_terms(args.query)
+    filters = filters_for(read, args)
+    terms = query_terms(args.query)
     offset = read_cursor(args.cursor, 0)
     wanted = offset + args.limit + 1
     if not args.query.strip():
@@ -82,31 +83,35 @@ def _most_relevant(ranking: Ranking, filters: Filters, wanted: int) -> list[str]
             ranking.keep_only(places)
             break
     best = ranking.best(wanted)
-    ids = {(space_id, number): id for space_id, number, id in rows_at(SearchRow, best, "space_id, number, id")}
+    ids = ids_at(SearchRow, best)
     return [ids[place] for place in best]
 
 
 def _sorted_rows(
     args: SearchInput, spaces: list[str], filters: Filters, ranking: Ranking | None, wanted: int
 ) -> list[str]:
-    columns = [*(["rating"] if args.sort == "rating" else []), args.date_column, "id"]
+    columns = [args.date_column, "id"]
+    if args.sort == "rating":
+        columns.insert(0, "rating")
     descending = args.sort != "oldest"
     rows = SearchRow.objects.order_by(*(f"-{column}" if descending else column for column in columns))
     if ranking is None:
-        rows = rows.filter(filters.seeking, **({} if args.facts else {"listed": True}))
+        rows = rows.filter(filters.seeking)
+        if not args.facts:
+            rows = rows.filter(listed=True)
     elif len(ranking) <= FEW_MATCHES:
         rows = rows.filter(_at(ranking.best(FEW_MATCHES)), filters.sifting)
     else:
         rows = rows.filter(filters.seeking)
 
-    def first_in(space_id: str) -> Iterable[tuple[Any, ...]]:
+    def first_in(space_id: str) -> Iterable[Any]:
         """Each space is read along its own index."""
-        ordered = rows.filter(space_id=space_id).values_list(*columns, "number")
+        ordered = rows.filter(space_id=space_id).values_list(*columns, "number", named=True)
         if ranking is None:
             return ordered[:wanted]
-        return list(islice((row for row in ordered.iterator() if ranking.score((space_id, row[-1]))), wanted))
+        return list(islice((row for row in ordered.iterator() if ranking.score((space_id, row.number))), wanted))
 
-    return [row[-2] for row in islice(merge(*map(first_in, spaces), reverse=descending), wanted)]
+    return [row.id for row in islice(merge(*map(first_in, spaces), reverse=descending), wanted)]
 
 
 def _without_repeats(hits: list[Hit]) -> list[Hit]:

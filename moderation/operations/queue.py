@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from pydantic import Field
@@ -11,7 +11,7 @@ from accounts.models import Account
 from deliberation.claims.merging import SAME_AS, names_of
 from deliberation.models import Claim, Contribution, Deliberation, Question, Stance
 from deliberation.replies.answers import word
-from deliberation.replies.history import question_of
+from deliberation.replies.deliberations import question_of
 from deliberation.rule import Status
 from evidence.models import MERGE_KIND, Experience, Subject, SubjectName
 from moderation.models import AbuseReport, Moderation
@@ -24,16 +24,16 @@ from testgraph.kernel.schema import Input, Name, Output
 from testgraph.kernel.text import name_key, shorten
 
 Kind = Literal["dispute", "contradiction", "merge", "challenge", "lost_evidence", "question", "report", "contributor"]
-KIND_LABELS = dict(
-    zip(
-        get_args(Kind),
-        (
-            *("Dispute", "Contradiction", "Proposed merge", "Challenged ruling", "Evidence deleted", "Open question"),
-            *("Reported content", "Awaiting trust"),
-        ),
-        strict=True,
-    )
-)
+KIND_LABELS = {
+    "dispute": "Dispute",
+    "contradiction": "Contradiction",
+    "merge": "Proposed merge",
+    "challenge": "Challenged ruling",
+    "lost_evidence": "Evidence deleted",
+    "question": "Open question",
+    "report": "Reported content",
+    "contributor": "Awaiting trust",
+}
 PAGE = 40
 
 
@@ -44,8 +44,30 @@ class QueueInput(Input):
     page: int = Field(1, ge=1, le=200)
 
 
+class QueuedCase(Output):
+    id: str
+    kind: str
+    since: datetime
+    about_id: str
+    about: str
+    text: str
+    space: str
+
+
+class CaseGroup(Output):
+    id: str
+    name: str
+    cases: list[QueuedCase]
+
+
+class Waiting(NamedTuple):
+    since: datetime
+    kind: str
+    row: Account | AbuseReport | Claim | Deliberation
+
+
 class Queue(Output):
-    groups: list[dict[str, Any]]
+    groups: list[CaseGroup]
     counts: dict[str, int]
     has_more: bool
 
@@ -54,18 +76,20 @@ class Queue(Output):
 def review_queue(read: Read, args: QueueInput) -> Queue:
     """Oldest first, with the cases of one subject together."""
     spaces = set(read.principal.rules_in)
-    spaces &= {read.principal.find_space(args.space).id} if args.space else spaces
-    counts, end = {}, args.page * PAGE
-    found: list[tuple[datetime, str, str, Any]] = []
+    if args.space:
+        spaces &= {read.principal.find_space(args.space).id}
+    end = args.page * PAGE
+    counts = {}
+    found: list[Waiting] = []
     for kind, rows in _waiting(spaces, name_key(args.q or "")):
         counts[kind] = rows.count()
         if counts[kind] and args.kind in (None, kind):
-            found += [(row.since, row.pk, kind, row) for row in rows.order_by("since", "pk")[: end + 1]]
-    found.sort(key=lambda one: one[:2])
-    groups: dict[str, dict[str, Any]] = {}
-    for item in _items(read, found[end - PAGE : end]):
-        groups.setdefault(item["about_id"], {"id": item["about_id"], "name": item["about"], "cases": []})
-        groups[item["about_id"]]["cases"].append(item)
+            found += [Waiting(row.since, kind, row) for row in rows.order_by("since", "pk")[: end + 1]]
+    found.sort(key=lambda one: (one.since, one.row.pk))
+    groups: dict[str, CaseGroup] = {}
+    for case in _cases(read, found[end - PAGE : end]):
+        group = groups.setdefault(case.about_id, CaseGroup(id=case.about_id, name=case.about, cases=[]))
+        group.cases.append(case)
     return Queue(groups=list(groups.values()), counts=counts, has_more=len(found) > end)
 
 
@@ -105,22 +129,34 @@ def _waiting(spaces: set[str], wanted: str) -> Iterator[tuple[str, QuerySet[Any]
         yield "contributor", named.filter(counted=False, is_active=True).annotate(since=F("date_joined"))
 
 
-def _items(read: Read, found: list[tuple[datetime, str, str, Any]]) -> list[dict[str, Any]]:
-    rows = [row for *_, row in found]
+def _cases(read: Read, found: list[Waiting]) -> list[QueuedCase]:
+    rows = [one.row for one in found]
     texts = question_of(read, [row for row in rows if isinstance(row, Deliberation)], may_show=False)
     texts |= {id: one.question for id, one in word(read, [row for row in rows if isinstance(row, Claim)]).items()}
-    items = []
-    for since, id, kind, row in found:
-        item = {"id": id, "kind": KIND_LABELS[kind], "since": since, "about_id": id, "about": KIND_LABELS[kind]}
-        if isinstance(row, Account):
-            item |= {"text": f"{row} writes to the commons and is not counted", "space": "commons"}
-        elif isinstance(row, AbuseReport):
-            item |= {"id": row.target_id, "about_id": row.target_id, "text": row.reason, "space": "commons"}
-        else:
-            topic = row if isinstance(row, Claim) else row.question or row.contradiction
-            item |= {"text": texts[id], "about_id": topic.about if topic else id}
-            item["space"] = read.space_name(row.space_id)
-        items.append(item | {"text": shorten(str(item["text"]), 200)})
-    ids = [str(item["about_id"]) for item in items]
+    cases = [_case(read, one, texts) for one in found]
+    ids = [case.about_id for case in cases]
     names = names_of(Subject, ids) | names_of(SubjectType, ids)
-    return [item | {"about": shorten(names.get(str(item["about_id"]), str(item["about"])), 100)} for item in items]
+    for case in cases:
+        case.about = shorten(names.get(case.about_id, case.about), 100)
+    return cases
+
+
+def _case(read: Read, waiting: Waiting, texts: dict[str, str]) -> QueuedCase:
+    row = waiting.row
+    id = about_id = row.pk
+    space = "commons"
+    if isinstance(row, Account):
+        text = f"{row} writes to the commons and is not counted"
+    elif isinstance(row, AbuseReport):
+        id = about_id = row.target_id
+        text = row.reason
+    else:
+        text = texts[id]
+        space = read.space_name(row.space_id)
+        topic = row if isinstance(row, Claim) else row.question or row.contradiction
+        if topic:
+            about_id = topic.about
+    label = KIND_LABELS[waiting.kind]
+    return QueuedCase(
+        id=id, kind=label, since=waiting.since, about_id=about_id, about=label, text=shorten(text, 200), space=space
+    )

@@ -16,7 +16,7 @@ from deliberation.rule import Outcome, Status
 from evidence.kinds.classification import classification
 from evidence.kinds.facts import fact_assertions
 from evidence.models import FACT_KIND, Subject
-from evidence.operations.claims import relation_assertion
+from evidence.operations.relations import relation_assertion
 from evidence.subjects import Mention, as_known, find_subjects, rename_subject
 from moderation.models import Moderation
 from moderation.operations.base import ActionInput, Done, require_ruler, space_of_record

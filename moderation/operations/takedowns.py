@@ -15,7 +15,7 @@ from moderation.operations.base import ActionInput, Done, require_ruler, space_o
 from moderation.redaction import redact_for_moderator
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal, not_found
-from testgraph.kernel.models import LedgerDetail
+from testgraph.kernel.models import LedgerDetail, RecordQuerySet
 from testgraph.kernel.operation import operation
 from testgraph.kernel.schema import Id, Input, Output
 from testgraph.kernel.text import shorten
@@ -28,6 +28,11 @@ class ConnectionInSpace(Input):
     space: Id
 
 
+class ClaimSummary(Output):
+    id: str
+    text: str
+
+
 class WithdrawalPreview(Output):
     label: str
     stances: int
@@ -35,7 +40,7 @@ class WithdrawalPreview(Output):
     experiences: int
     withdrawn_stances: int
     withdrawn_experiences: int
-    claims: list[dict[str, str]]
+    claims: list[ClaimSummary]
 
 
 @operation("Report content", audience="person", space_of=the_commons)
@@ -65,7 +70,7 @@ def take_down(write: Write, args: ActionInput) -> Done:
 @operation("Put an experience back", audience="person", space_of=space_of_record)
 def put_back(write: Write, args: ActionInput) -> Done:
     done, experience = _on_record(write, Action.PUT_BACK, args.id, args.reason), write.get(Experience, args.id)
-    if not experience.current.taken_down or not experience.current.text:
+    if not experience.current.taken_down or experience.is_erased:
         raise Refusal(Code.CONFLICT, "This experience is not taken down.")
     before = experience.revisions.filter(taken_down=False).latest("number")
     revise(write, experience, reason=args.reason, deleted=before.deleted, taken_down=False)
@@ -87,7 +92,7 @@ def preview_withdrawal(read: Read, args: ConnectionInSpace) -> WithdrawalPreview
         experiences=_experiences(space_id, connection).filter(deleted=False).count(),
         withdrawn_stances=_stances(space_id, connection).filter(muted=True, live=True).count(),
         withdrawn_experiences=_withdrawn(space_id, connection).count(),
-        claims=[{"id": id, "text": shorten(f"{one.question} {one.answer}", 200)} for id, one in latest.items()],
+        claims=[ClaimSummary(id=id, text=shorten(f"{one.question} {one.answer}", 200)) for id, one in latest.items()],
     )
 
 
@@ -133,13 +138,13 @@ def _stances(space_id: str, connection: Connection) -> QuerySet[Any]:
     return Stance.objects.filter(author=connection, space_id=space_id)
 
 
-def _experiences(space_id: str, connection: Connection) -> QuerySet[Any]:
+def _experiences(space_id: str, connection: Connection) -> RecordQuerySet:
     return Experience.objects.filter(author=connection, space_id=space_id)
 
 
 def _withdrawn(space_id: str, connection: Connection) -> QuerySet[Any]:
     moments = Moderation.objects.filter(target_id=connection.id, action=Action.WITHDRAW_ALL).values("created_at")
-    return _experiences(space_id, connection).filter(current__created_at__in=moments).exclude(current__text="")
+    return _experiences(space_id, connection).filter(current__created_at__in=moments).not_erased()
 
 
 def _mute(write: Write, connection: Connection, *, muted: bool) -> None:

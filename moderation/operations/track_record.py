@@ -5,20 +5,46 @@ from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from accounts.authors import authors_of
+from accounts.authors import Author, authors_of
 from deliberation.models import ERASED_KIND, Claim, Question, Resolution, Stance
 from deliberation.rule import Outcome, Status
 from testgraph.kernel.context import Read
 from testgraph.kernel.operation import operation
-from testgraph.kernel.schema import NoInput, Output
+from testgraph.kernel.schema import NoInput, Output, OutputWithNulls
 
 MOST_ROWS = 40
 
 
+class Tally(OutputWithNulls):
+    claims: int
+    confirmed: int
+    overturned: int
+    right: int
+    ruled: int
+    share_right: float | None
+
+
+class ModelTally(Tally):
+    source_model: str
+
+
+class ConnectionTally(Tally):
+    author_id: str
+    author: Author
+    space_id: str
+    space: str
+
+
+class SpotChecks(OutputWithNulls):
+    ruled: int
+    right: int
+    precision: float | None
+
+
 class TrackRecord(Output):
-    models: list[dict[str, Any]]
-    connections: list[dict[str, Any]]
-    spot_checks: dict[str, Any]
+    models: list[ModelTally]
+    connections: list[ConnectionTally]
+    spot_checks: SpotChecks
 
 
 class Drawn(Output):
@@ -36,12 +62,12 @@ def track_record(read: Read, args: NoInput) -> TrackRecord:
     checks = Resolution.objects.filter(space_id__in=spaces, spot_check_of__gt="")
     spot = checks.aggregate(ruled=Count("id"), right=Count("id", filter=Q(outcome=Outcome.ACCEPT_ONE)))
     return TrackRecord(
-        models=_tallies(stances, "source_model"),
+        models=[ModelTally(**row) for row in _tallies(stances, "source_model")],
         connections=[
-            row | {"author": authors[row["author_id"]], "space": read.space_name(row["space_id"])}
+            ConnectionTally(**row, author=authors[row["author_id"]], space=read.space_name(row["space_id"]))
             for row in connections
         ],
-        spot_checks=spot | {"precision": spot["right"] / spot["ruled"] if spot["ruled"] else None},
+        spot_checks=SpotChecks(**spot, precision=_share_right(spot)),
     )
 
 
@@ -58,7 +84,8 @@ def _tallies(stances: QuerySet[Stance], *by: str) -> list[dict[str, Any]]:
     def claims(condition: Q | None = None) -> Count:
         return Count("claim_id", distinct=True, filter=condition)
 
-    overturned, right = Q(claim__retired_as="overturned"), Q(claim__status=Status.VERIFIED)
+    overturned = Q(claim__retired_as="overturned")
+    right = Q(claim__status=Status.VERIFIED)
     by_person = Q(Exists(Resolution.objects.filter(id=OuterRef("claim__resolution_id"), by_person=True)))
     rows = stances.values(*by).annotate(
         claims=claims(),
@@ -67,7 +94,8 @@ def _tallies(stances: QuerySet[Stance], *by: str) -> list[dict[str, Any]]:
         right=claims(right),
         ruled=claims(right | (by_person & (overturned | Q(claim__status=Status.OUTVOTED)))),
     )
-    return [
-        row | {"share_right": row["right"] / row["ruled"] if row["ruled"] else None}
-        for row in rows.order_by("-claims", *by)[:MOST_ROWS]
-    ]
+    return [row | {"share_right": _share_right(row)} for row in rows.order_by("-claims", *by)[:MOST_ROWS]]
+
+
+def _share_right(counts: dict[str, int]) -> float | None:
+    return counts["right"] / counts["ruled"] if counts["ruled"] else None

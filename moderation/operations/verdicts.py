@@ -1,7 +1,6 @@
 """What each verdict would change, worked out by the rule itself before anything is written."""
 
 from dataclasses import replace
-from typing import Any
 
 from deliberation import rule
 from deliberation.claims.loading import Case, answers_of
@@ -9,6 +8,7 @@ from deliberation.debate.resolutions import rejected_by
 from deliberation.debate.threads import Thread
 from deliberation.models import Deliberation
 from deliberation.replies.answers import MAX_ANSWERS, word
+from deliberation.replies.parts import Side
 from deliberation.rule import Outcome, Status
 from evidence.models import CLASSIFICATION_KIND
 from moderation.operations.rulings import NEED_EVIDENCE
@@ -17,7 +17,11 @@ from testgraph.kernel.operation import operation
 from testgraph.kernel.schema import Id, Input, Output
 from testgraph.kernel.text import shorten
 
-Choice = dict[str, Any]
+
+class Choice(Output):
+    value: str
+    label: str
+    effects: list[str]
 
 
 class CaseRef(Input):
@@ -45,7 +49,7 @@ def preview_verdicts(read: Read, args: CaseRef) -> Verdicts:
 
 
 def _choice(verdict: str, accept: list[str], label: str, effects: list[str]) -> Choice:
-    return {"value": " ".join([verdict, *accept]), "label": label, "effects": effects}
+    return Choice(value=" ".join([verdict, *accept]), label=label, effects=effects)
 
 
 def _on_question(read: Read, case: Case) -> list[Choice]:
@@ -66,8 +70,11 @@ def _on_question(read: Read, case: Case) -> list[Choice]:
 
     choices = [choice(Outcome.ACCEPT_ONE, [claim.id], f"Accept {names[claim.id]}") for claim in claims]
     standing = [claim.id for claim in claims if claim.status != Status.RETIRED]
-    if len(several := standing if len(standing) > 1 else list(names)) > 1:
-        merges = ["The types are merged, and both names keep working."] * (case.question.kind == CLASSIFICATION_KIND)
+    several = standing if len(standing) > 1 else list(names)
+    if len(several) > 1:
+        merges = []
+        if case.question.kind == CLASSIFICATION_KIND:
+            merges.append("The types are merged, and both names keep working.")
         choices.append(choice(Outcome.SAME_MEANING, several, "Same meaning: they are names for one thing", *merges))
         choices.append(choice(Outcome.KEEP_BOTH, several, "Keep both: each is right"))
         choices += [
@@ -76,14 +83,15 @@ def _on_question(read: Read, case: Case) -> list[Choice]:
     return [*choices, choice(Outcome.REJECT_ALL, [], "Reject all" if len(claims) > 1 else "Reject it")]
 
 
-def _on_contradiction(sides: list[dict[str, Any]]) -> list[Choice]:
+def _on_contradiction(sides: list[Side]) -> list[Choice]:
     if len(sides) < 2:
         return []
-    one, other = ({"id": side["id"], "name": f"“{shorten(side['name'], 60)}”"} for side in sides)
+    one, other = sides
+    one_name, other_name = (f"“{shorten(side.name, 60)}”" for side in sides)
     off = "{} is switched off, with whatever active thing requires it."
     return [
-        _choice(Outcome.ACCEPT_ONE, [one["id"]], f"Accept {one['name']}", [off.format(other["name"])]),
-        _choice(Outcome.ACCEPT_ONE, [other["id"]], f"Accept {other['name']}", [off.format(one["name"])]),
+        _choice(Outcome.ACCEPT_ONE, [one.id], f"Accept {one_name}", [off.format(other_name)]),
+        _choice(Outcome.ACCEPT_ONE, [other.id], f"Accept {other_name}", [off.format(one_name)]),
         _choice(Outcome.KEEP_BOTH, [], "Keep both", ["The claim that they contradict each other is overturned."]),
         _choice(Outcome.REJECT_ALL, [], "Reject all", [off.format("Each")]),
     ]

@@ -1,12 +1,14 @@
 """The reads with which an AI walks the vocabulary without downloading it."""
 
 from collections import defaultdict
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated
 
 from django.db.models import Count, Q, QuerySet
 from pydantic import Field, StringConstraints
 
-from accounts.authors import authors_of
+from accounts.authors import Author, authors_of
+from accounts.counting import by_uncounted_author
 from deliberation.claims.merging import names_of
 from deliberation.models import Claim
 from taxonomy.graph import Lineage, describe
@@ -21,15 +23,16 @@ from taxonomy.lookup import (
     split_path,
 )
 from taxonomy.models import IS_LISTED, ROOT, SubjectType, TypeEdge
+from taxonomy.replies import SimilarType, TypeSummary
 from testgraph.kernel.context import Read
 from testgraph.kernel.limits import MAX_BATCH
 from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import fit, read_cursor, write_cursor
-from testgraph.kernel.principal import COMMONS_ID
-from testgraph.kernel.schema import Cursor, Input, Output
+from testgraph.kernel.schema import Cursor, Input, Named, Output
 
 TypeRef = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
 MAX_PATHS = 10
+ROOT_TYPE = Named(id=ROOT, name=ROOT)
 
 
 class PageInput(Input):
@@ -62,16 +65,25 @@ class TypeItem(Output):
 
 
 class TypePage(Output):
-    parent: dict[str, str] | None = None
+    parent: Named | None = None
     items: list[TypeItem]
     next_cursor: str | None
     next: str | None = None
 
 
 class TypeResolution(Output):
-    match: dict[str, str] | None
-    candidates: list[dict[str, str]]
+    match: TypeSummary | Named | None
+    candidates: Sequence[SimilarType | TypeSummary]
     next: str
+
+
+class EdgeView(Output):
+    claim_id: str
+    relation: str
+    target_id: str
+    target_type: str
+    status: str
+    author: Author
 
 
 class TypePath(Output):
@@ -80,7 +92,7 @@ class TypePath(Output):
     path: str
     items: list[TypeItem]
     paths: list[str]
-    edges: list[dict[str, Any]]
+    edges: list[EdgeView]
 
 
 @operation("Look up a type")
@@ -88,7 +100,7 @@ def resolve_subject_type(read: Read, args: TermInput) -> TypeResolution:
     """Try this first to find a type. A miss gives the nearest names. If none fits, walk down from
     list_root_subject_types."""
     if not (terms := split_path(args.term)):
-        return TypeResolution(match={"id": ROOT, "name": ROOT}, candidates=[], next="Call list_root_subject_types.")
+        return TypeResolution(match=ROOT_TYPE, candidates=[], next="Call list_root_subject_types.")
     found = matching_types(read, terms)
     best = preferred(read, found)
     described = describe(
@@ -112,7 +124,7 @@ def list_root_subject_types(read: Read, args: PageInput) -> TypePage:
     """The root `.` with its children. Descend the best branch with list_child_subject_types and keep the runners-up;
     go back a level before concluding that nothing fits."""
     page = _page(read, _visible_types(read).filter(top=True), args)
-    page.parent = {"id": ROOT, "name": ROOT}
+    page.parent = ROOT_TYPE
     page.next = "Descend the best branch with list_child_subject_types." if page.items else _ADD_ONE
     return page
 
@@ -127,7 +139,7 @@ def list_child_subject_types(read: Read, args: ChildrenInput) -> TypePage:
     edges = TypeEdge.objects.visible_to(read.principal).filter(parent_id=parent_id)
     page = _page(read, SubjectType.objects.filter(id__in=edges.values("child_id")), args)
     read.show(edges.filter(child_id__among=[item.id for item in page.items]).values_list("claim_id", flat=True))
-    page.parent = {"id": parent_id, "name": names_of(SubjectType, [parent_id])[parent_id]}
+    page.parent = Named(id=parent_id, name=names_of(SubjectType, [parent_id])[parent_id])
     page.next = None if page.items else f"It has no children. Use it, or try a runner-up one level up. {_ADD_ONE}"
     return page
 
@@ -138,7 +150,7 @@ def vocabulary_index(read: Read, args: IndexInput) -> TypePage:
     after = read_cursor(args.cursor, "")
     types = _visible_types(read).filter(IS_LISTED, id__gt=after)
     rows = list(types.order_by("id").values_list("id", "name")[: args.limit + 1])
-    items = _items(read, rows[: args.limit])
+    items = _items(read, dict(rows[: args.limit]))
     parents: dict[str, dict[str, str]] = defaultdict(dict)
     for edge in TypeEdge.objects.filter(child_id__among=[item.id for item in items]).order_by("claim_id"):
         parents[edge.child_id][edge.parent_id] = edge.claim_id
@@ -166,17 +178,17 @@ def get_subject_type_path(read: Read, args: PathInput) -> TypePath:
         id=type_id,
         name=names[type_id],
         path=spelled[0],
-        items=_items(read, [(id, names[id]) for id in paths[0]]),
+        items=_items(read, {id: names[id] for id in paths[0]}),
         paths=spelled,
         edges=[
-            {
-                "claim_id": claim.id,
-                "relation": claim.predicate,
-                "target_id": claim.toward,
-                "target_type": names[claim.toward],
-                "status": claim.status,
-                "author": authors[claim.author_id],
-            }
+            EdgeView(
+                claim_id=claim.id,
+                relation=claim.predicate,
+                target_id=claim.toward,
+                target_type=names[claim.toward],
+                status=claim.status,
+                author=authors[claim.author_id],
+            )
             for claim in own
         ],
     )
@@ -186,7 +198,7 @@ _ADD_ONE = "Only if nothing fits, add a type with resolve_subject_hierarchy."
 
 
 def _visible_types(read: Read) -> QuerySet[SubjectType]:
-    uncounted = Q(space_id=COMMONS_ID, author__account__counted=False) & ~Q(author__account=read.principal.account_id)
+    uncounted = by_uncounted_author() & ~Q(author__account=read.principal.account_id)
     return SubjectType.objects.visible_to(read.principal).exclude(uncounted & Q(top=True))
 
 
@@ -194,21 +206,24 @@ def _page(read: Read, types: QuerySet[SubjectType], args: PageInput) -> TypePage
     key, id = read_cursor(args.cursor, ["", ""])
     if id:
         types = types.filter(Q(sort_key__gt=key) | Q(id__gt=id), sort_key__gte=key)
-    rows = list(types.order_by("sort_key", "id").values_list("id", "name", "sort_key")[: args.limit + 1])
-    items = fit(_items(read, rows[: args.limit]))
-    more = len(items) < len(rows)
-    return TypePage(items=items, next_cursor=write_cursor([rows[len(items) - 1][2], items[-1].id]) if more else None)
+    rows = list(types.order_by("sort_key", "id").values_list("id", "name", "sort_key", named=True)[: args.limit + 1])
+    items = fit(_items(read, {row.id: row.name for row in rows[: args.limit]}))
+    if len(items) == len(rows):
+        return TypePage(items=items, next_cursor=None)
+    last = rows[len(items) - 1]
+    return TypePage(items=items, next_cursor=write_cursor([last.sort_key, last.id]))
 
 
-def _items(read: Read, rows: list[Any]) -> list[TypeItem]:
-    edges = TypeEdge.objects.visible_to(read.principal).filter(parent_id__among=[row[0] for row in rows])
+def _items(read: Read, names: dict[str, str]) -> list[TypeItem]:
+    edges = TypeEdge.objects.visible_to(read.principal).filter(parent_id__among=list(names))
     counts = dict(edges.values_list("parent_id").annotate(Count("child_id", distinct=True)))
-    return [TypeItem(id=row[0], name=row[1], child_count=counts.get(row[0], 0)) for row in rows]
+    return [TypeItem(id=id, name=name, child_count=counts.get(id, 0)) for id, name in names.items()]
 
 
 def _paths_to(lineage: Lineage, type_id: str) -> list[list[str]]:
     """Top down, the primary path first. Several parents multiply the paths, so only the first few are built."""
-    paths, stack = list[list[str]](), [[type_id]]
+    paths: list[list[str]] = []
+    stack = [[type_id]]
     while stack and len(paths) < MAX_PATHS:
         path = stack.pop()
         if parents := list(lineage.parents[path[0]])[:MAX_PATHS]:

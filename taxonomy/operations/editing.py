@@ -1,6 +1,6 @@
-"""The writes that grow and relate types."""
+"""The writes that add and relate types."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
@@ -23,11 +23,12 @@ from taxonomy.paths import (
     rename_type,
     require_own_child,
 )
+from taxonomy.replies import TypeLookAlike, TypeSummary
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import MAX_BATCH
 from testgraph.kernel.operation import operation
-from testgraph.kernel.schema import Name, WriteInput, WriteOutput
+from testgraph.kernel.schema import Name, Named, WriteInput, WriteOutput
 from testgraph.kernel.text import predicate_key
 
 Description = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2_000)]
@@ -46,8 +47,8 @@ class Hierarchy(WriteOutput):
     name: str
     path: str
     description: str | None = None
-    created: list[dict[str, str]]
-    look_alikes: list[dict[str, Any]]
+    created: list[Named]
+    look_alikes: list[TypeLookAlike]
 
 
 class TypeRelationshipInput(ClaimInput):
@@ -58,16 +59,16 @@ class TypeRelationshipInput(ClaimInput):
 
 
 class TypeRelationship(WriteOutput):
-    source: dict[str, str]
+    source: TypeSummary
     relation: str
-    target: dict[str, str]
+    target: TypeSummary
     status: str
     claim_id: str | None = None
     why: str | None = None
     deliberation_id: str | None = None
     alias: str | None = None
-    created: list[dict[str, str]] = []
-    look_alikes: list[dict[str, Any]] = []
+    created: list[Named] = []
+    look_alikes: list[TypeLookAlike] = []
 
 
 @operation("Find or add a type path")
@@ -75,16 +76,16 @@ def resolve_subject_hierarchy(write: Write, args: HierarchyInput) -> Hierarchy:
     """Reuses the types of a path that exist and creates only the missing ones. Reports what it created and any
     look-alikes. If a name exists under another parent, same_name says whether to reuse it or make a homonym."""
     terms = checked_terms([step for term in args.terms for step in (term.split(" > "))])
-    grown = find_or_create_path(write, terms, args.same_name, description=args.description)
-    leaf = SubjectType.objects.get(id=grown.leaf.canonical_id)
+    path = find_or_create_path(write, terms, args.same_name, description=args.description)
+    leaf = SubjectType.objects.get(id=path.leaf.canonical_id)
     if args.description and not leaf.description and leaf.space_id == write.space.id:
         rename_type(write, leaf, leaf.name, args.description)
     add_aliases(write, [(leaf.id, alias) for alias in args.aliases])
     kept = args.description not in ("", leaf.description)
-    alike = grown.look_alikes(write)
+    alike = path.look_alikes(write)
     return Hierarchy(
-        **describe(write, [leaf.id])[0],
-        created=created_types(grown),
+        **vars(describe(write, [leaf.id])[0]),
+        created=created_types(path),
         look_alikes=alike,
         note="The type keeps the description that its author gave it; yours was not stored." if kept else None,
         next=LOOK_ALIKE_ADVICE if alike else "Pass id as subject_type to save_experience or classify_subject.",
@@ -115,21 +116,28 @@ def set_type_relationship(write: Write, args: TypeRelationshipInput) -> TypeRela
     taken = assert_claims(write, [assertion])
     line = outcomes(write, taken)[0]
     alike = [*source.look_alikes(write), *target.look_alikes(write)]
-    waiting = relation == SAME_AS and not taken[0].claim.holds
+    guidance = advice(taken)
+    if relation == SAME_AS and not taken[0].claim.holds:
+        guidance = guidance or _WAITING
+    if alike:
+        guidance = guidance or LOOK_ALIKE_ADVICE
     described = describe(write, [source.leaf.canonical_id, target.leaf.canonical_id])
     return TypeRelationship(
         source=described[0],
         relation=relation,
         target=described[1],
-        **{name: line.get(name) for name in ("claim_id", "status", "why", "deliberation_id")},
+        claim_id=line.claim_id,
+        status=line.status,
+        why=line.why,
+        deliberation_id=line.deliberation_id,
         created=created_types(target) + created_types(source),
         look_alikes=alike,
-        next=advice(taken) or (_WAITING if waiting else LOOK_ALIKE_ADVICE if alike else None),
+        next=guidance,
     )
 
 
-def created_types(grown: ResolvedPath) -> list[dict[str, str]]:
-    return [{"id": made.id, "name": made.name} for made in grown.created]
+def created_types(path: ResolvedPath) -> list[Named]:
+    return [Named(id=made.id, name=made.name) for made in path.created]
 
 
 _WAITING = "In a shared space a merge takes effect once a second voice agrees; it finds the proposal in list_work."
@@ -149,15 +157,15 @@ def _as_alias(write: Write, one: list[str], other: list[str], same_name: SameNam
         found = matching_types(write, word)
         is_alias_already = found and {f.id for f in found} <= {f.id for f in matching_types(write, known)}
         if len(word) == 1 and (not found or (is_alias_already and not found[0].by_name)):
-            grown = find_or_create_path(write, known, same_name)
-            add_aliases(write, [(grown.leaf.id, word[0])])
-            described = describe(write, [grown.leaf.canonical_id])[0]
+            path = find_or_create_path(write, known, same_name)
+            add_aliases(write, [(path.leaf.id, word[0])])
+            described = describe(write, [path.leaf.canonical_id])[0]
             return TypeRelationship(
                 source=described,
                 relation=SAME_AS,
                 target=described,
                 status="alias",
                 alias=word[0],
-                created=created_types(grown),
+                created=created_types(path),
             )
     return None

@@ -10,6 +10,7 @@ from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.ids import new_id
 from testgraph.kernel.models import InSpace, Record, Space
 from testgraph.kernel.principal import COMMONS_ID, Principal, SpaceRef
+from testgraph.kernel.schema import Contradiction
 
 R = TypeVar("R", bound=Record)
 S = TypeVar("S", bound=InSpace)
@@ -48,7 +49,7 @@ class Write(Read):
     previous_hash: str
     receipt_id: str = field(default_factory=lambda: new_id("rcp"))
     records: list[Record] = field(default_factory=list)
-    contradictions: list[dict[str, Any]] = field(default_factory=list)
+    contradictions: list[Contradiction] = field(default_factory=list)
     parts: dict[str, "Write"] = field(default_factory=dict)  # by space; shared by all parts of one write
     _jobs: dict[Job, set[Any]] = field(default_factory=dict)
 

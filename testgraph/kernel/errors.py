@@ -4,6 +4,8 @@ import json
 from enum import Enum
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 
 class Code(Enum):
     """Each code with its HTTP status and its meaning in the reference."""
@@ -38,7 +40,10 @@ class Refusal(Exception):
 
     def __init__(self, code: Code, message: str, *, retry_after: int | None = None, **details: Any) -> None:
         super().__init__(message)
-        self.code, self.message, self.retry_after, self.details = code, message, retry_after, details
+        self.code = code
+        self.message = message
+        self.retry_after = retry_after
+        self.details: dict[str, Any] = to_jsonable_python(details, exclude_none=True, fallback=str)
 
     def __str__(self) -> str:
         text = f"{self.code.name}: {self.message}"

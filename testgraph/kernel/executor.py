@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import ValidationError
@@ -18,7 +18,7 @@ from testgraph.kernel.models import LedgerEntry, Replay
 from testgraph.kernel.operation import Operation
 from testgraph.kernel.paging import bounded
 from testgraph.kernel.principal import Principal
-from testgraph.kernel.schema import Receipt, refusal_for
+from testgraph.kernel.schema import Output, Receipt, refusal_for, with_required_nulls
 from testgraph.kernel.storage import with_retries
 from testgraph.kernel.text import compact_json, digest
 
@@ -50,10 +50,7 @@ def execute(
         return with_retries(lambda: _read(operation, call, arguments))
     except Refusal as refusal:
         refusal.details = bounded(refusal.details)
-        # An error that shows an answer may not go out unrecorded. Any other is worth more than its log line: above
-        # all, OUTCOME_UNKNOWN must not turn into "nothing was saved" because the log is out of reach too.
-        with suppress(*(() if call.shown and refusal.details else (Refusal,))):
-            with_retries(lambda: _log(call, operation, refusal.code.name))  # noqa: F821 - runs inside the handler
+        _log_refusal(call, operation, refusal)
         raise
     except Exception as error:
         logger.exception("%s failed", operation.name)
@@ -107,7 +104,8 @@ def _write(operation: Operation, call: Read, arguments: Reply, check_deployment:
     _catch_up(write)
     with sql.together():
         entry = _seal(write, operation.name)
-        output.space, output.space_id = space.name, space.id
+        output.space = space.name
+        output.space_id = space.id
         output.receipt = Receipt(id=entry.id, sequence=entry.sequence, hash=entry.hash)
         output.contradictions = write.contradictions or None
         output.changed = bool(write.records)
@@ -115,7 +113,9 @@ def _write(operation: Operation, call: Read, arguments: Reply, check_deployment:
             output.note = output.note or "This was already recorded, so nothing new was created."
         reply = bounded(_as_json(output))
         if replay:
-            replay.reply, replay.receipt_id, replay.space_id = compact_json(reply), entry.id, space.id
+            replay.reply = compact_json(reply)
+            replay.receipt_id = entry.id
+            replay.space_id = space.id
             sql.insert([replay])
         log_call(principal, operation.name, "ok", call.shown, entry.id)
     return reply
@@ -156,11 +156,19 @@ def _validate(operation: Operation, arguments: Reply) -> Any:
         raise refusal_for(error, operation.input) from None
 
 
-def _as_json(output: Any) -> Reply:
-    """Unset fields are left out; a field that an operation set to None on purpose is kept if it has no default."""
-    reply = output.model_dump(mode="json", exclude_none=True, by_alias=True)
-    required = (name for name, field in type(output).model_fields.items() if field.is_required())
-    return reply | {name: None for name in required if name not in reply}
+def _as_json(output: Output) -> Reply:
+    """Fields that are None are left out, apart from those at the top that have no default."""
+    return with_required_nulls(output, output.model_dump(mode="json", exclude_none=True, by_alias=True))
+
+
+def _log_refusal(call: Read, operation: Operation, refusal: Refusal) -> None:
+    try:
+        with_retries(lambda: _log(call, operation, refusal.code.name))
+    except Refusal:
+        # An error that shows an answer may not go out unrecorded. Any other is worth more than its log line: above
+        # all, OUTCOME_UNKNOWN must not turn into "nothing was saved" because the log is out of reach too.
+        if call.shown and refusal.details:
+            raise
 
 
 def _log(call: Read, operation: Operation, outcome: str) -> None:

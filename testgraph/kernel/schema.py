@@ -11,9 +11,11 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    SerializerFunctionWrapHandler,
     StringConstraints,
     ValidationError,
     WithJsonSchema,
+    model_serializer,
     model_validator,
 )
 
@@ -82,7 +84,43 @@ class WriteInput(Input):
 
 
 class Output(BaseModel):
-    pass
+    """A reply, or a part of one. Fields that are None are left out."""
+
+
+class OutputWithNulls(Output):
+    """A part of a reply in which a field without a default is always there, even as null."""
+
+    # No return annotation: pydantic would put it in place of the model's schema.
+    @model_serializer(mode="wrap")
+    def _keep_nulls(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        return with_required_nulls(self, serialize(self))
+
+
+def with_required_nulls(output: Output, dumped: dict[str, Any]) -> dict[str, Any]:
+    for name, field in type(output).model_fields.items():
+        if field.is_required() and getattr(output, name) is None:
+            dumped[name] = None
+    return dumped
+
+
+class UsersOwn:
+    """Marks JSON whose shape is the user's choice. Nothing else in a reply goes without a type."""
+
+
+UserJson = Annotated[Any, UsersOwn]
+
+
+class Named(Output):
+    id: str
+    name: str
+
+
+class Contradiction(Output):
+    """Two subjects that contradict each other both hold."""
+
+    deliberation_id: str
+    claim_id: str
+    both_hold: list[Named]
 
 
 class Receipt(Output):
@@ -97,14 +135,15 @@ class WriteOutput(Output):
     next: str | None = Field(None, description="The server's own guidance")
     changed: bool | None = Field(None, description="False when the call repeated what was already there")
     note: str | None = None
-    contradictions: list[dict[str, Any]] | None = None
+    contradictions: list[Contradiction] | None = None
     space: str | None = None
     space_id: str | None = None
     receipt: Receipt | None = None
 
 
 def refusal_for(error: ValidationError, model: type[BaseModel]) -> Refusal:
-    problems, code = [], Code.INVALID_INPUT
+    problems = []
+    code = Code.INVALID_INPUT
     for problem in error.errors(include_input=False)[:8]:
         field = ".".join(shorten(str(part), 60) for part in problem["loc"]) or "arguments"
         if problem["type"] in ("string_too_long", "too_long"):

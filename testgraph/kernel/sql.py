@@ -13,6 +13,7 @@ from django.db import connections, models
 from django.db.models.base import ModelState
 
 T = TypeVar("T")
+Row = TypeVar("Row", bound=tuple[Any, ...])
 M = TypeVar("M", bound=models.Model)
 FEW_VALUES = 64
 _waiting: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("waiting", default=None)
@@ -58,6 +59,19 @@ def select(statement: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         return cursor.fetchall()
 
 
+def select_as(row_type: type[Row], statement: str, params: Sequence[Any] = ()) -> list[Row]:
+    """The rows as named tuples, whose fields are in the order of the statement's columns."""
+    return list(map(row_type._make, select(statement, params)))  # type: ignore[attr-defined]
+
+
+def select_among(row_type: type[Row], statement: str, values: Iterable[Any]) -> list[Row]:
+    """For a statement whose only parameter is a list of values, tested wherever it says `{among}`."""
+    if not (values := list(values)):
+        return []
+    test, parameter = among(values)
+    return select_as(row_type, statement.format(among=test), [parameter] * statement.count("{among}"))
+
+
 def build(model: type[M], values: dict[str, Any]) -> M:
     """`model(**values)` for values given by column, at a tenth of the cost."""
     fixed, made = _defaults_of(model)
@@ -74,9 +88,10 @@ def load(model: type[M], condition: str, params: Sequence[Any]) -> list[M]:
     names, times = _columns_of(model)
     rows = select(f'SELECT {", ".join(names)} FROM "{model._meta.db_table}" WHERE {condition}', params)
     loaded = [model.from_db("default", names, row) for row in rows]
-    for name in times if connections["default"].vendor == "sqlite" else ():
-        for values in (vars(one) for one in loaded):
-            values[name] = values[name] and values[name].replace(tzinfo=UTC)
+    if connections["default"].vendor == "sqlite":  # which gives times without their zone
+        for values in map(vars, loaded):
+            for name in times:
+                values[name] = values[name] and values[name].replace(tzinfo=UTC)
     return loaded
 
 

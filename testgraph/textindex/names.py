@@ -1,22 +1,21 @@
 """Names of things, and finding the ones that look alike."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import models
 
-from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.ids import KeyField
 from testgraph.kernel.models import Record
 from testgraph.kernel.records import Derived
 from testgraph.kernel.text import MAX_KEY_LENGTH, name_key
+from testgraph.textindex import queries
 from testgraph.textindex.analyser import fold, name_terms, skeleton, text_terms
 from testgraph.textindex.models import Indexed
-from testgraph.textindex.ranking import Place, rank
+from testgraph.textindex.ranking import rank
 from testgraph.textindex.writing import add_to_index
 
 SHORTLIST = 24
@@ -68,18 +67,6 @@ def shown_names(model: Any, named_ids: Iterable[str]) -> dict[str, Any]:
     return {name.named_id: name for name in names.order_by("created_at", "id")}
 
 
-def rows_at(model: type[Indexed], places: Iterable[Place], columns: str) -> list[tuple[Any, ...]]:
-    numbers = defaultdict(list)
-    for space_id, number in places:
-        numbers[space_id].append(number)
-    rows = []
-    for space_id, wanted in numbers.items():
-        test, values = sql.among(wanted)
-        statement = f"SELECT {columns} FROM {model._meta.db_table} WHERE space_id = %s AND number {test}"
-        rows += sql.select(statement, [space_id, values])
-    return rows
-
-
 def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *, at_least: float) -> list[LookAlike]:
     """The best-matching name of each similar thing, most similar first, then newest. Rare trigrams count for more."""
     terms = name_terms(name)
@@ -87,15 +74,20 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
     if not (shortlist := ranking.best(SHORTLIST)):
         return []
     total = sum(ranking.weights[term] for term in terms)
-    key, bare, stems = name_key(name), skeleton(name), sorted(text_terms(name))
+    key = name_key(name)
+    bare = skeleton(name)
+    stems = sorted(text_terms(name))
     unqualified = sorted(text_terms(_unqualified(name)))
-    wanted, found = set(terms), []
-    for name_id, named_id, text, other_key, other in rows_at(model, shortlist, "id, named_id, text, key, terms"):
-        held = other.split()
+    wanted = set(terms)
+    found = []
+    for other in queries.names_at(model, shortlist):
+        text = other.text
+        held = other.terms.split()
         shared = wanted.intersection(held)
-        recall, precision = sum(ranking.weights[term] for term in shared) / total, len(shared) / len(held)
+        recall = sum(ranking.weights[term] for term in shared) / total
+        precision = len(shared) / len(held)
         similarity, why = 0.9 * (recall * precision) ** 0.5, "similar spelling"
-        if other_key == key:
+        if other.key == key:
             similarity, why = 1.0, "same name"
         elif skeleton(text) == bare:
             similarity, why = 0.98, "same apart from punctuation, spacing or accents"
@@ -105,12 +97,11 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
             similarity, why = 0.92, "same apart from a part in brackets"
         elif len(shared) in (len(terms), len(held)):
             ceiling = 0.92 if len(shared) == len(terms) else 0.78  # having all that was asked for counts for more
-            similarity, why = (
-                (similarity + ceiling) / 2 if similarity > 0.4 else similarity,
-                "one name contains the other",
-            )
+            if similarity > 0.4:
+                similarity = (similarity + ceiling) / 2
+            why = "one name contains the other"
         if similarity >= at_least:
-            found.append(LookAlike(name_id, named_id, text, round(similarity, 3), why))
+            found.append(LookAlike(other.id, other.named_id, text, round(similarity, 3), why))
     best: dict[str, LookAlike] = {}
     for match in sorted(found, key=lambda match: (match.similarity, match.name_id), reverse=True):
         best.setdefault(match.named_id, match)
@@ -119,9 +110,8 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
 
 def _has_stems(text: str, stems: list[str]) -> bool:
     folded = fold(text)
-    return (
-        all(stem[: max(len(stem) - 2, 2)] in folded for stem in stems) and sorted(text_terms(text)) == stems
-    )  # the cheap test first
+    may_have = all(stem[: max(len(stem) - 2, 2)] in folded for stem in stems)  # far cheaper than stemming
+    return may_have and sorted(text_terms(text)) == stems
 
 
 def _unqualified(name: str) -> str:

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from testgraph.kernel import sql
 from testgraph.kernel.principal import COMMONS_ID
-from testgraph.textindex.models import Indexed
+from testgraph.textindex import queries
+from testgraph.textindex.models import Indexed, SpaceIndex
+from testgraph.textindex.queries import Place
 from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, load_indexes, pending_rows
 
 K1, B = 1.2, 0.75
 FAVOURED_COVERAGE = 0.5
 POSTINGS_AT_ONCE = 20_000
-Place = tuple[str, int]  # a space and a row's number in it
 
 
 @dataclass
@@ -57,9 +57,11 @@ def rank(
 ) -> Ranking:
     """Score every row. A match needs a term marked True, and `coverage` of the best row's share of the query."""
     indexes = dict(sorted(load_indexes(model, space_ids).items()))
-    starts, size = {}, 0
+    starts = {}
+    size = 0
     for space_id, index in indexes.items():
-        starts[space_id], size = size, size + index.next_number
+        starts[space_id] = size
+        size += index.next_number
     rows = sum(index.rows for index in indexes.values())
     scores, covered = np.zeros(size, np.float32), np.zeros(size, np.float32)
     weights = dict.fromkeys(terms, _rarity(rows, 0))
@@ -95,15 +97,13 @@ def _rarity(rows: int, holding: int) -> float:
 
 
 def _postings(
-    model: type[Indexed], indexes: dict, starts: dict[str, int], terms: set[str]
+    model: type[Indexed], indexes: dict[str, SpaceIndex], starts: dict[str, int], terms: set[str]
 ) -> Iterator[tuple[dict[str, int], np.ndarray, np.ndarray]]:
     """Several terms at a time: how many rows hold each, then those rows' positions and postings, term after term."""
     blocks: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
     if packed_indexes := {index.id: starts[space_id] for space_id, index in indexes.items() if index.packed_below}:
-        (index_test, index_ids), (term_test, wanted) = sql.among(packed_indexes), sql.among(terms)
-        statement = "SELECT index_id, term, block, packed FROM textindex_postings WHERE index_id {} AND term {}"
-        for index_id, term, block, packed in sql.select(statement.format(index_test, term_test), [index_ids, wanted]):
-            blocks[term].append((packed_indexes[index_id] + block * BLOCK_SIZE, packed))
+        for row in queries.postings(packed_indexes, terms):
+            blocks[row.term].append((packed_indexes[row.index_id] + row.block * BLOCK_SIZE, row.packed))
     for space_id, index in indexes.items():
         pending: dict[str, list[int]] = defaultdict(list)
         for number, text in pending_rows(model, space_id, index):

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from django.db import connection
 
 from testgraph.kernel import sql
-from testgraph.textindex.models import Indexed, Postings, SpaceIndex
+from testgraph.textindex import queries
+from testgraph.textindex.models import Indexed, SpaceIndex
 
 BLOCK_SIZE = 4096
 MAX_PENDING_ROWS = 48
@@ -28,16 +28,13 @@ def index_id(model: type[Indexed], space_id: str) -> str:
 
 def load_indexes(model: type[Indexed], space_ids: Iterable[str]) -> dict[str, SpaceIndex]:
     spaces = {index_id(model, space_id): space_id for space_id in space_ids}
-    test, ids = sql.among(spaces)
-    rows = sql.select(f"SELECT id, {', '.join(_COUNTERS)} FROM textindex_spaceindex WHERE id {test}", [ids])
-    return {spaces[row[0]]: SpaceIndex.from_db("default", ["id", *_COUNTERS], row) for row in rows}
+    return {spaces[index.id]: index for index in queries.indexes(spaces)}
 
 
-def pending_rows(model: type[Indexed], space_id: str, index: SpaceIndex) -> list[tuple[int, str]]:
+def pending_rows(model: type[Indexed], space_id: str, index: SpaceIndex) -> list[queries.TermsRow]:
     if index.packed_below == index.next_number:
         return []
-    statement = f"SELECT number, terms FROM {model._meta.db_table} WHERE space_id = %s AND number >= %s"
-    return sql.select(statement, [space_id, index.packed_below])
+    return queries.terms_from(model, space_id, index.packed_below)
 
 
 def add_to_index(rows: Sequence[Indexed]) -> None:
@@ -48,13 +45,15 @@ def add_to_index(rows: Sequence[Indexed]) -> None:
         must_pack = waiting >= MAX_PENDING_ROWS or index.pending_length + length >= MAX_PENDING_LENGTH
         earlier = pending_rows(type(group[0]), space_id, index) if must_pack else []
         for row in group:
-            row.number, index.next_number = index.next_number, index.next_number + 1
+            row.number = index.next_number
+            index.next_number += 1
         index.rows += len(group)
         index.total_length += length
         index.pending_length += length
         if must_pack:
             _store(index, pack([*earlier, *((row.number, row.terms) for row in group)]), append=True)
-            index.packed_below, index.pending_length = index.next_number, 0
+            index.packed_below = index.next_number
+            index.pending_length = 0
         _save(index)
 
 
@@ -75,9 +74,9 @@ def remove_from_index(rows: Sequence[Indexed]) -> None:
 def repack(model: type[Indexed], space_id: str, next_number: int) -> None:
     """Make a missing index, with its postings, from the rows as they are numbered."""
     index = SpaceIndex(id=index_id(model, space_id), next_number=next_number, packed_below=next_number)
-    statement = f"SELECT number, terms FROM {model._meta.db_table} WHERE space_id = %s AND number >= %s AND number < %s"
+    in_space = model._default_manager.filter(space_id=space_id).values_list("number", "terms")  # type: ignore[misc]
     for start in range(0, next_number, BLOCK_SIZE):
-        rows: list[Any] = sql.select(statement, [space_id, start, start + BLOCK_SIZE])
+        rows = list(in_space.filter(number__gte=start, number__lt=start + BLOCK_SIZE))
         index.rows += len(rows)
         index.total_length += sum(len(terms.split()) for _, terms in rows)
         _store(index, pack(rows))
@@ -115,25 +114,15 @@ def _by_index(rows: Sequence[Indexed]) -> list[tuple[str, SpaceIndex, list[Any]]
 def _read(index: SpaceIndex, wanted: Packed) -> Packed:
     stored: Packed = {}
     for block in {block for _, block in wanted}:
-        test, terms = sql.among(term for term, in_block in wanted if in_block == block)
-        statement = f"SELECT term, packed FROM textindex_postings WHERE index_id = %s AND block = %s AND term {test}"
-        stored |= {(term, block): bytes(packed) for term, packed in sql.select(statement, [index.id, block, terms])}
+        terms = (term for term, in_block in wanted if in_block == block)
+        stored |= {(row.term, block): bytes(row.packed) for row in queries.postings_in_block(index.id, block, terms)}
     return stored
 
 
 def _store(index: SpaceIndex, postings: Packed, *, append: bool = False) -> None:
-    table = Postings._meta.db_table
-    joined = f"CAST({table}.packed || excluded.packed AS {Postings._meta.get_field('packed').db_type(connection)})"
-    sql.insert_rows(
-        Postings,
-        Postings._meta.concrete_fields,
-        [(index.id, *key, packed) for key, packed in sorted(postings.items()) if packed],
-        f"ON CONFLICT (index_id, term, block) DO UPDATE SET packed = {joined if append else 'excluded.packed'}",
-    )
-    sql.execute_many(
-        f"DELETE FROM {table} WHERE index_id = %s AND term = %s AND block = %s",
-        [(index.id, *key) for key, packed in postings.items() if not packed],
-    )
+    rows = [queries.PostingsRow(index.id, term, block, packed) for (term, block), packed in sorted(postings.items())]
+    queries.store_postings([row for row in rows if row.packed], append=append)
+    queries.delete_postings(row for row in rows if not row.packed)
 
 
 def _save(index: SpaceIndex) -> None:

@@ -1,0 +1,189 @@
+"""A deliberation with all that was said in it, and what its proposals still lack."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from accounts.authors import Author, authors_of
+from deliberation.claims.kinds import KINDS
+from deliberation.claims.rewinding import rewind
+from deliberation.debate.threads import Check, Thread
+from deliberation.models import Claim, Contribution, Deliberation
+from deliberation.replies.answers import QuestionView, present, word
+from deliberation.replies.lines import (
+    EXCERPT,
+    ContributionLine,
+    ResolutionLine,
+    StanceLine,
+    contribution_lines,
+    resolution_lines,
+    stance_lines,
+)
+from deliberation.replies.parts import EvidenceLine, Side
+from deliberation.rule import Outcome
+from testgraph.kernel.context import Read
+from testgraph.kernel.errors import not_found
+from testgraph.kernel.schema import Output
+from testgraph.kernel.text import shorten
+
+
+class CriteriaInForce(Output):
+    min_voices: int | None = None
+    min_families: int | None = None
+    critique_made: bool | None = None
+    evidence_cited: bool | None = None
+    proposer_searched: bool | None = None
+    proposer_read_evidence: bool | None = None
+    no_open_objection: bool | None = None
+
+
+class Missing(Output):
+    """What a proposal needs before it can be recorded as the resolution."""
+
+    approval_from: list[Author] | None = None
+    criteria: dict[str, str] | None = None
+    approval: str | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.approval_from or self.criteria or self.approval)
+
+
+class ProposalProgress(Output):
+    proposal_id: str
+    approvals: int
+    criteria: list[Check]
+    missing: Missing
+
+
+class ContradictionSides(Output):
+    claim_id: str
+    sides: list[Side]
+
+
+class DeliberationHistory(Output):
+    kind: Literal["deliberation"] = "deliberation"
+    asks: str
+    open: bool
+    ending: str | None = None
+    opened_at: datetime
+    addressed_to: str | None = None
+    acceptance_criteria: CriteriaInForce
+    outcomes: list[Outcome]
+    version: str | None = None
+    # On a question
+    about_id: str | None = None
+    question: QuestionView | None = None
+    evidence: list[EvidenceLine] | None = None
+    stances: list[StanceLine] | None = None
+    # On a contradiction
+    contradiction: ContradictionSides | None = None
+    # While it is open
+    proposals: list[ProposalProgress] | None = None
+
+    resolutions: list[ResolutionLine]
+    contributions: list[ContributionLine]
+
+
+def deliberation_history(read: Read, deliberation: Deliberation, as_of: datetime | None = None) -> DeliberationHistory:
+    thread = Thread(read, deliberation)
+    resolutions = deliberation.resolutions.order_by("created_at")
+    if as_of:
+        _rewind_thread(thread, as_of)
+        resolutions = resolutions.filter(created_at__lte=as_of)
+    live_votes = {last.id for last in thread.live_votes().values()}
+    history = DeliberationHistory(
+        asks=question_of(read, [deliberation], may_show=True)[deliberation.id],
+        open=deliberation.closed_at is None,
+        ending=deliberation.ending or None,
+        opened_at=deliberation.opened_at,
+        addressed_to=_addressee(thread),
+        acceptance_criteria=criteria_in_force(thread),
+        outcomes=[Outcome.TEXT],
+        version=thread.version if deliberation.space_id in read.principal.rules_in else None,
+        resolutions=resolution_lines(resolutions),
+        contributions=contribution_lines(thread.contributions, live_votes),
+    )
+    case = thread.case
+    if case and case.claims:
+        question = case.question
+        history.about_id = question.about
+        history.question = present(read, [case])[question.id]
+        history.evidence = KINDS[question.kind].evidence(read, [question], 5).get(question.id, [])
+        history.stances = stance_lines(read, case.live_stances[:40])
+        history.outcomes = [outcome for outcome in Outcome if outcome != Outcome.TEXT]
+    elif deliberation.contradiction_id:
+        read.show([deliberation.contradiction_id])
+        history.contradiction = ContradictionSides(claim_id=deliberation.contradiction_id, sides=thread.sides)
+        history.outcomes = [Outcome.ACCEPT_ONE, Outcome.KEEP_BOTH, Outcome.CHANGED_OVER_TIME, Outcome.REJECT_ALL]
+    if history.open:
+        history.proposals = [_progress(thread, proposal) for proposal in thread.proposals[-3:]]
+    return history
+
+
+def criteria_in_force(thread: Thread) -> CriteriaInForce:
+    return CriteriaInForce.model_validate(thread.criteria)
+
+
+def what_is_missing(thread: Thread, proposal: Contribution) -> Missing:
+    approvals = thread.approvals(proposal)
+    silent = [party.id for voice, party in thread.parties().items() if voice not in approvals]
+    return Missing(
+        approval_from=list(authors_of(silent[:50]).values()) or None,
+        criteria={check.criterion: check.finding for check in thread.checks(proposal) if not check.met} or None,
+        approval=None if approvals else "No counted voice approves it.",
+    )
+
+
+def question_of(read: Read, deliberations: Sequence[Deliberation], *, may_show: bool) -> dict[str, str]:
+    """What each deliberation asks. Without `may_show`, a question that has a blind form is put in that form."""
+    texts: dict[str, str] = {}
+    free = [one.id for one in deliberations if not one.question_id and not one.contradiction_id]
+    openings = Contribution.objects.filter(deliberation_id__among=free, kind=Contribution.Kind.OPENING)
+    if free:
+        for deliberation_id, text in openings.order_by("-id").values_list("deliberation_id", "text"):
+            texts[deliberation_id] = shorten(text, EXCERPT if may_show else 300)
+
+    asked: dict[str, str] = {}
+    questions = [one.question for one in deliberations if one.question]
+    for kind in KINDS.values():
+        if own := [question for question in questions if question.kind == kind.name]:
+            asked |= dict(zip((question.id for question in own), kind.ask(read, own) or (), strict=False))
+    leading = Claim.objects.filter(question_id__among=[q.id for q in questions if q.id not in asked], leads=True)
+    claims = [*leading, *(one.contradiction for one in deliberations if one.contradiction)]
+    wordings = word(read, claims)
+    asked |= {claim.question_id: wordings[claim.id].question for claim in leading}
+    for one in deliberations:
+        if one.question_id:
+            texts[one.id] = asked.get(one.question_id, "A question that a merge has joined to another")
+        elif one.contradiction_id:
+            texts[one.id] = f"{wordings[one.contradiction_id].answer}, yet both hold. Which is right?"
+    return texts
+
+
+def _rewind_thread(thread: Thread, moment: datetime) -> None:
+    """Turn it, in memory, into what it was at that time."""
+    deliberation = thread.deliberation
+    if deliberation.opened_at > moment:
+        raise not_found("deliberation at that time", "It was opened later.")
+    if deliberation.closed_at and deliberation.closed_at > moment:
+        deliberation.closed_at = None
+        deliberation.ending = ""
+    thread.contributions = [one for one in thread.contributions if one.created_at <= moment]
+    if thread.case:
+        rewind([thread.case], moment)
+
+
+def _addressee(thread: Thread) -> str | None:
+    for one in thread.contributions:
+        if one.kind == Contribution.Kind.OPENING:
+            return one.addressed_to or None
+    return None
+
+
+def _progress(thread: Thread, proposal: Contribution) -> ProposalProgress:
+    return ProposalProgress(
+        proposal_id=proposal.id,
+        approvals=len(thread.approvals(proposal)),
+        criteria=thread.checks(proposal),
+        missing=what_is_missing(thread, proposal),
+    )

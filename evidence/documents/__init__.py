@@ -1,0 +1,1 @@
+"""What `fetch` shows of each kind of thing. A record's declaration names its reader."""

@@ -1,0 +1,31 @@
+"""What a reader is given, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from testgraph.kernel.context import Read
+from testgraph.kernel.schema import Cursor, Id, Input, Instant, Output
+
+TEXT_BUDGET = 20_000
+
+
+class FetchInput(Input):
+    id: Id
+    as_of: Instant | None = Field(None, description="What was believed at this time")
+    cursor: Cursor | None = None
+
+
+@dataclass
+class Document:
+    title: str
+    text: str
+    metadata: Output  # one of the models in `fetch`'s `Metadata`
+    long_list: str = ""  # the list in the metadata that is paged along with the text
+    more: bool = False
+    id: str = ""
+
+
+# The list says how far each of the document's lists has been read. A reader that pages them itself moves it on.
+Reader = Callable[[Read, FetchInput, list[int]], Document]

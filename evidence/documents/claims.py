@@ -1,0 +1,102 @@
+"""Fetching claims, and the debate on them."""
+
+import json
+from datetime import datetime
+from typing import Literal
+
+from accounts.authors import Author, authors_of
+from deliberation.models import Claim, Contribution, Deliberation, Question, Resolution, Stance
+from deliberation.replies.deliberations import deliberation_history
+from deliberation.replies.history import claim_history
+from deliberation.replies.lines import ContributionDetails, ResolutionDetails, contribution_lines, resolution_lines
+from evidence.documents.base import Document, FetchInput
+from evidence.kinds.facts import value_text
+from evidence.models import FACT_KIND
+from testgraph.kernel.context import Read
+from testgraph.kernel.errors import not_found
+from testgraph.kernel.schema import Output
+from testgraph.kernel.text import count_of, shorten
+
+
+class StanceMetadata(Output):
+    kind: Literal["stance"] = "stance"
+    claim_id: str
+    position: str
+    blind: bool
+    live: bool
+    confidence: float | None = None
+    created_at: datetime
+    author: Author
+    declared_model: str
+
+
+class ContributionMetadata(ContributionDetails):
+    deliberation_id: str
+
+
+class ResolutionMetadata(ResolutionDetails):
+    kind: Literal["resolution"] = "resolution"
+    deliberation_id: str
+
+
+def read_claim(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    return _claim_document(read, read.get(Claim, args.id), args.as_of)
+
+
+def read_question(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    if (claim := read.get(Question, args.id).claims.filter(leads=True).first()) is None:
+        raise not_found("question")
+    return _claim_document(read, claim, args.as_of)
+
+
+def read_stance(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    stance = read.get(Stance, args.id)
+    read.show([stance.claim_id])
+    metadata = StanceMetadata(
+        claim_id=stance.claim_id,
+        position=stance.position,
+        blind=stance.blind,
+        live=stance.live,
+        confidence=stance.confidence,
+        created_at=stance.created_at,
+        author=authors_of([stance.author_id])[stance.author_id],
+        declared_model=stance.source_model,
+    )
+    return Document(f"A stance: {stance.position}", stance.reason, metadata)
+
+
+def read_deliberation(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    history = deliberation_history(read, read.get(Deliberation, args.id), args.as_of)
+    state = "open" if history.open else f"ended: {history.ending}"
+    text = f"{history.asks}\n{state}; {count_of(len(history.contributions), 'contribution')}"
+    return Document(history.asks, text, history, long_list="contributions")
+
+
+def read_contribution(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    made = read.get(Contribution, args.id)
+    _show_answers_of(read, made.deliberation)
+    [line] = contribution_lines([made])
+    metadata = ContributionMetadata(**vars(line), deliberation_id=made.deliberation_id)
+    return Document(made.get_kind_display(), made.text, metadata)
+
+
+def read_resolution(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    made = read.get(Resolution, args.id)
+    _show_answers_of(read, made.deliberation)
+    [line] = resolution_lines([made])
+    metadata = ResolutionMetadata(**vars(line), deliberation_id=made.deliberation_id)
+    return Document(f"Resolution: {made}", made.text, metadata)
+
+
+def _claim_document(read: Read, claim: Claim, as_of: datetime | None) -> Document:
+    history = claim_history(read, claim, as_of)
+    # The history cuts a long value short. The text is paged, so it can hold all of it.
+    answer = value_text(json.loads(claim.content)["value"]) if claim.kind == FACT_KIND else history.answer
+    text = f"{history.asks}\n{answer}\n{history.status}: {history.why}"
+    return Document(f"{history.asks} {shorten(history.answer, 200)}", text, history, long_list="stances", id=claim.id)
+
+
+def _show_answers_of(read: Read, deliberation: Deliberation) -> None:
+    """An argument about a question gives its answers away."""
+    if deliberation.question:
+        read.show(deliberation.question.claims.values_list("id", flat=True))

@@ -1,0 +1,77 @@
+"""Fetching subjects, and the experiences of them."""
+
+import json
+from datetime import datetime
+from typing import Literal
+
+from accounts.authors import Author, authors_of
+from evidence.documents.base import TEXT_BUDGET, Document, FetchInput
+from evidence.kinds.facts import value_text
+from evidence.models import Assessment, Experience, Revision, Subject
+from evidence.replies.experience_profile import ExperienceProfile, experience_profile
+from evidence.replies.subject_profile import subject_profile
+from testgraph.kernel.context import Read
+from testgraph.kernel.errors import not_found
+from testgraph.kernel.schema import Output, UserJson
+from testgraph.kernel.text import shorten
+
+
+class ExperienceMetadata(ExperienceProfile):
+    kind: Literal["experience"] = "experience"
+
+
+class RevisionMetadata(ExperienceProfile):
+    kind: Literal["revision"] = "revision"
+    experience_id: str
+
+
+class AssessmentMetadata(Output):
+    kind: Literal["assessment"] = "assessment"
+    experience_id: str
+    confidence: float | None = None
+    created_at: datetime
+    receipt_id: str
+    author: Author
+    declared_model: str
+    data: UserJson = None
+
+
+def read_subject(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    profile, more = subject_profile(read, read.get(Subject, args.id), args.as_of, lists_read)
+    classified = profile.classification
+    lines = [profile.name, f"Type: {getattr(classified, 'path', 'none')} ({classified.status})"]
+    lines += [f"{fact.field}: {shorten(value_text(fact.value), 80)} ({fact.status})" for fact in profile.facts[:10]]
+    lines += [f"{one.origin}: {shorten(one.text, 200)}" for one in profile.evidence[:3]]
+    text = "" if args.cursor else "\n".join(lines)
+    return Document(profile.name, text, profile, more=more, id=profile.id)
+
+
+def read_experience(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    text, profile = experience_profile(read, read.get(Experience, args.id), args.as_of)
+    return Document(profile.subject, text, ExperienceMetadata(**vars(profile)))
+
+
+def read_revision(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    revision = read.get(Revision, args.id)
+    text, profile = experience_profile(read, revision.experience, revision.created_at)
+    return Document(profile.subject, text, RevisionMetadata(**vars(profile), experience_id=revision.experience_id))
+
+
+def read_assessment(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
+    made = read.get(Assessment, args.id)
+    if made.is_hidden:
+        raise not_found("assessment")
+    metadata = AssessmentMetadata(
+        experience_id=made.experience_id,
+        confidence=made.confidence,
+        created_at=made.created_at,
+        receipt_id=made.receipt_id,
+        author=authors_of([made.author_id])[made.author_id],
+        declared_model=made.source_model,
+    )
+    text = made.text
+    if len(made.data) > TEXT_BUDGET // 2:  # the text is paged, and the metadata is not
+        text += f"\n\n{made.data}"
+    else:
+        metadata.data = json.loads(made.data or "{}")
+    return Document("A model's reading", text, metadata)

@@ -1,0 +1,112 @@
+"""Claiming relations between subjects, merges among them."""
+
+from pydantic import Field
+
+from deliberation.claims.asserting import Assertion, assert_claims
+from deliberation.claims.citations import ClaimInput, Grounds, check_citations
+from deliberation.claims.merging import SAME_AS
+from deliberation.replies.answers import ClaimOutcome, advice, outcomes
+from deliberation.rule import weakest
+from evidence.kinds.relations import SUBJECT_MERGE, relation
+from evidence.models import Subject
+from evidence.operations.claims import require_enrichable
+from evidence.replies.outcomes import NEAR_MATCH_ADVICE
+from evidence.subjects import (
+    Known,
+    Mention,
+    SubjectCandidate,
+    find_or_create_subjects,
+    near_matches,
+)
+from testgraph.kernel.context import Write
+from testgraph.kernel.limits import MAX_BATCH
+from testgraph.kernel.operation import operation
+from testgraph.kernel.schema import Input, Name, Named, Remark, WriteOutput
+from testgraph.kernel.text import predicate_key
+
+MAX_MATCHED_PER_CALL = 20
+MAX_WITH_ENDS = 100  # a larger batch's reply has no room for the ids of both ends
+
+
+class RelationInput(Input):
+    source: Name
+    relation: Name
+    target: Name
+    reason: Remark = ""
+
+
+class RelationsInput(ClaimInput):
+    relations: list[RelationInput] = Field(min_length=1, max_length=MAX_BATCH)
+    context: Name | None = Field(None, description="Of all subjects named")
+
+
+class RelationOutcome(ClaimOutcome):
+    source_id: str | None = None
+    target_id: str | None = None
+    merged: bool | None = None
+
+
+class CreatedSubject(Named):
+    near_matches: list[SubjectCandidate] | None = None
+
+
+class Related(WriteOutput):
+    status: str = Field(description="The weakest of the relations' statuses")
+    relations: list[RelationOutcome]
+    created_subjects: list[CreatedSubject]
+
+
+@operation("Relate subjects")
+def relate_subjects(write: Write, args: RelationsInput) -> Related:
+    """Claims relations between subjects, creating missing ones. causes, requires and contradicts feed trace_graph and
+    check_plan; located_in and part_of feed search; same_as merges the source into the target, and withdrawing it
+    undoes that. Any other relation is kept as given."""
+    check_citations(write, args.evidence)
+    ends = [Mention(name, args.context or "") for one in args.relations for name in (one.source, one.target)]
+    subjects, created = find_or_create_subjects(write, ends)
+    new_ids = [subject.id for subject in created]
+    assertions = []
+    for given, source, target in zip(args.relations, subjects[::2], subjects[1::2], strict=True):
+        if predicate_key(given.relation) == SAME_AS and target.id in new_ids and source.id not in new_ids:
+            source, target = target, source  # a new word must not take over a subject that has a history
+        grounds = args.model_copy(update={"reason": given.reason or args.reason})
+        assertions.append(relation_assertion(write, source, given.relation, target, grounds))
+    taken = assert_claims(write, assertions)
+    lines = [RelationOutcome(**vars(line)) for line in outcomes(write, taken)]
+    for line, one, source, target in zip(lines, taken, subjects[::2], subjects[1::2], strict=True):
+        if len(taken) <= MAX_WITH_ENDS:
+            line.source_id = source.canonical_id
+            line.target_id = target.canonical_id
+        if one.claim.kind == SUBJECT_MERGE.name:
+            line.merged = one.claim.holds
+
+    merging = {one.claim.topic for one in taken if one.claim.kind == SUBJECT_MERGE.name}
+    listed = [CreatedSubject(id=subject.id, name=subject.name) for subject in created]
+    for new in listed[:MAX_MATCHED_PER_CALL]:
+        if new.id not in merging:
+            new.near_matches = near_matches(write, new.name, leave_out=new_ids, at_least=0.45, most=3) or None
+    write.catch_up()
+
+    notes = [advice(taken)]
+    if write.contradictions:
+        notes.append("Contradicting subjects both hold: tell the user, and fetch the deliberation_id.")
+    if any(new.near_matches for new in listed):
+        notes.append(NEAR_MATCH_ADVICE)
+    if any(line.merged is False for line in lines):
+        notes.append("A merge in a shared space waits for a second voice.")
+    return Related(
+        status=weakest(one.claim.status for one in taken),
+        relations=lines,
+        created_subjects=listed,
+        next=" ".join(filter(None, notes)) or None,
+    )
+
+
+def relation_assertion(write: Write, source: Known, name: str, target: Known, grounds: Grounds) -> Assertion:
+    if (key := predicate_key(name)) != SAME_AS:
+        built_in = key in ("causes", "requires", "contradicts", "located_in", "part_of")
+        return relation(source, key, target, grounds, as_given="" if built_in or name == key else name)
+    for subject in (source, target):
+        require_enrichable(write, subject)
+    ends = Subject.objects.in_bulk([source.id, target.id])
+    return SUBJECT_MERGE.proposal(write, ends[source.id], ends[target.id], grounds)

@@ -1,0 +1,306 @@
+"""This app's written-out SQL: what every save, search and walk of the graph runs, and the recursive queries.
+
+`benchmarks/statements.py` measures what the ORM would cost in their place. Unless a function takes spaces, its rows
+come from all of them, and the caller keeps those that may be seen. `column || ''` keeps the planners off an index
+that begins with that column.
+"""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from evidence.models import CLASSIFICATION_KIND, FACT_KIND, LOCATED_IN, PART_OF, RELATION_KIND
+from testgraph.kernel import sql
+
+
+def aware(moment: datetime) -> datetime:
+    """SQLite gives these rows' times without their zone."""
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+# Finding subjects
+
+
+class KeyedSubject(NamedTuple):
+    key: str
+    key_space_id: str
+    id: str
+    canonical_id: str
+    space_id: str
+    name: str
+    context: str
+    context_key: str
+
+
+def subjects_by_name(keys: Iterable[str]) -> list[KeyedSubject]:
+    statement = """
+        SELECT k.key, k.space_id, s.id, s.canonical_id, s.space_id, s.name, s.context, s.context_key
+        FROM evidence_subjectname k JOIN evidence_subject s ON s.id = k.named_id WHERE k.key {among} ORDER BY k.id
+    """
+    return sql.select_among(KeyedSubject, statement, keys)
+
+
+def subjects_by_identifier(keys: Iterable[str]) -> list[KeyedSubject]:
+    statement = """
+        SELECT k.key, k.space_id, s.id, s.canonical_id, s.space_id, s.name, s.context, s.context_key
+        FROM evidence_identifier k JOIN evidence_subject s ON s.id = k.subject_id WHERE k.key {among} ORDER BY k.id
+    """
+    return sql.select_among(KeyedSubject, statement, keys)
+
+
+class MergedSubject(NamedTuple):
+    id: str
+    context: str
+    canonical_id: str
+    canonical_name: str
+    canonical_space_id: str
+
+
+def merged_subjects(subject_ids: Iterable[str]) -> list[MergedSubject]:
+    """Each subject with the one that stands for it, which is itself unless it was merged."""
+    statement = """
+        SELECT s.id, s.context, s.canonical_id, c.name, c.space_id
+        FROM evidence_subject s JOIN evidence_subject c ON c.id = s.canonical_id WHERE s.id {among}
+    """
+    return sql.select_among(MergedSubject, statement, subject_ids)
+
+
+# Relations
+
+
+class Link(NamedTuple):
+    claim_id: str
+    source: str
+    relation: str
+    target: str
+    status: str
+    author_id: str
+    space_id: str
+
+
+def links(
+    subject_ids: Iterable[str], space_ids: Iterable[str], relation: str | None, *, forward: bool, most: int
+) -> list[Link]:
+    """The relations that hold from these subjects or, if not `forward`, to them."""
+    id_test, ids = sql.among(subject_ids)
+    space_test, spaces = sql.among(space_ids)
+    near_end = "about" if forward else "toward"
+    statement = f"""
+        SELECT id, about, predicate, toward, status, author_id, space_id FROM deliberation_claim
+        WHERE {near_end} {id_test} AND kind = '{RELATION_KIND}' AND holds AND leads AND space_id || '' {space_test}
+    """
+    params = [ids, spaces]
+    if relation:
+        statement += " AND predicate = %s"
+        params.append(relation)
+    return sql.select_as(Link, f"{statement} LIMIT %s", [*params, most])
+
+
+class Inside(NamedTuple):
+    subject_id: str
+    claim_id: str  # for one of the places themselves, its own id
+
+
+def subjects_inside(place_ids: Iterable[str], space_ids: Iterable[str]) -> list[Inside]:
+    """The places, and all that is located in or part of them, however indirectly."""
+    id_test, ids = sql.among(place_ids)
+    space_test, spaces = sql.among(space_ids)
+    statement = f"""
+        WITH RECURSIVE inside(id, claim_id) AS (
+            SELECT id, id FROM evidence_subject WHERE id {id_test}
+            UNION
+            SELECT c.about, c.id FROM inside JOIN deliberation_claim c ON c.toward = inside.id
+            WHERE c.kind = '{RELATION_KIND}' AND c.holds AND c.predicate IN ('{LOCATED_IN}', '{PART_OF}')
+                AND c.space_id || '' {space_test}
+        ) SELECT id, claim_id FROM inside
+    """
+    return sql.select_as(Inside, statement, [ids, spaces])
+
+
+def has_open_contradiction(space_ids: Iterable[str]) -> bool:
+    test, spaces = sql.among(space_ids)
+    statement = f"""
+        SELECT 1 FROM deliberation_deliberation
+        WHERE space_id {test} AND closed_at IS NULL AND contradiction_id > '' LIMIT 1
+    """
+    return bool(sql.select(statement, [spaces]))
+
+
+# Search hits
+
+
+class HitRow(NamedTuple):
+    id: str
+    space_id: str
+    is_subject: bool
+    rating: float
+    dated: datetime
+    subject_id: str
+    name: str
+    context: str
+    author_id: str
+    text: str | None
+    origin: str | None
+
+
+def hit_rows(search_row_ids: Iterable[str]) -> list[HitRow]:
+    statement = """
+        SELECT w.id, w.space_id, w.is_subject, w.rating, w.dated, s.id, s.name, s.context,
+            COALESCE(e.author_id, s.author_id), r.text, r.origin
+        FROM evidence_searchrow w
+        JOIN evidence_subject s ON s.id = w.subject_id
+        LEFT JOIN evidence_experience e ON e.id = w.id
+        LEFT JOIN evidence_revision r ON r.id = e.current_id
+        WHERE w.id {among}
+    """
+    return sql.select_among(HitRow, statement, search_row_ids)
+
+
+class QuestionRow(NamedTuple):
+    subject_id: str
+    space_id: str
+    kind: str
+    predicate: str
+    status: str
+
+
+def classifications_and_disputes(subject_ids: Iterable[str]) -> list[QuestionRow]:
+    statement = f"""
+        SELECT about, space_id, kind, predicate, status FROM deliberation_question
+        WHERE about {{among}} AND status <> 'retired' AND (kind = '{CLASSIFICATION_KIND}' OR status || '' = 'disputed')
+    """
+    return sql.select_among(QuestionRow, statement, subject_ids)
+
+
+class TypeRow(NamedTuple):
+    subject_id: str
+    space_id: str
+    claim_id: str
+    leads: bool
+    type_id: str
+    name: str
+
+
+def types_of(subject_ids: Iterable[str]) -> list[TypeRow]:
+    statement = f"""
+        SELECT c.about, c.space_id, c.id, c.leads, c.toward, t.name
+        FROM deliberation_claim c JOIN taxonomy_subjecttype t ON t.id = c.toward
+        WHERE c.about {{among}} AND c.kind = '{CLASSIFICATION_KIND}' AND c.holds
+    """
+    return sql.select_among(TypeRow, statement, subject_ids)
+
+
+class PlaceRow(NamedTuple):
+    subject_id: str
+    space_id: str
+    claim_id: str
+    name: str
+
+
+def places_of(subject_ids: Iterable[str]) -> list[PlaceRow]:
+    statement = f"""
+        SELECT c.about, c.space_id, c.id, p.name FROM deliberation_claim c JOIN evidence_subject p ON p.id = c.toward
+        WHERE c.about {{among}} AND c.kind = '{RELATION_KIND}' AND c.predicate = '{LOCATED_IN}' AND c.holds
+    """
+    return sql.select_among(PlaceRow, statement, subject_ids)
+
+
+class SupersededFact(NamedTuple):
+    experience_id: str
+    space_id: str
+    field: str
+
+
+def superseded_facts(experience_ids: Iterable[str]) -> list[SupersededFact]:
+    """The facts that cite these experiences and no longer hold."""
+    statement = f"""
+        SELECT t.cited_id, c.space_id, c.predicate FROM deliberation_citation t
+        JOIN deliberation_stance s ON s.id = t.holder_id JOIN deliberation_claim c ON c.id = s.claim_id
+        WHERE t.cited_id {{among}} AND c.kind = '{FACT_KIND}' AND c.counted AND NOT c.holds AND s.position = 'agree'
+    """
+    return sql.select_among(SupersededFact, statement, experience_ids)
+
+
+# Indexing
+
+
+class ExperienceRow(NamedTuple):
+    id: str
+    space_id: str
+    subject_id: str
+    account_id: str | None
+    rating: float | None
+    experienced_at: datetime | None
+    created_at: datetime
+    text: str
+
+
+def experiences_to_index(experience_ids: Iterable[str]) -> list[ExperienceRow]:
+    statement = """
+        SELECT e.id, e.space_id, s.canonical_id, c.account_id, r.rating, r.experienced_at, e.created_at, r.text
+        FROM evidence_experience e
+        JOIN evidence_revision r ON r.id = e.current_id
+        JOIN evidence_subject s ON s.id = e.subject_id
+        JOIN accounts_connection c ON c.id = e.author_id
+        WHERE e.id {among} AND NOT e.deleted
+    """
+    return sql.select_among(ExperienceRow, statement, experience_ids)
+
+
+class SubjectRow(NamedTuple):
+    id: str
+    space_id: str
+    account_id: str | None
+    created_at: datetime
+    has_experiences: bool
+
+
+def subjects_to_index(subject_ids: Iterable[str]) -> list[SubjectRow]:
+    """Those that are canonical."""
+    statement = """
+        SELECT s.id, s.space_id, c.account_id, s.created_at, EXISTS (
+            SELECT 1 FROM evidence_subject m JOIN evidence_experience e ON e.subject_id = m.id
+            WHERE m.canonical_id = s.id AND e.space_id = s.space_id
+        ) FROM evidence_subject s JOIN accounts_connection c ON c.id = s.author_id
+        WHERE s.id {among} AND s.id = s.canonical_id
+    """
+    return sql.select_among(SubjectRow, statement, subject_ids)
+
+
+class SubjectPart(NamedTuple):
+    subject_id: str
+    space_id: str
+    kind: str  # name, context, fact or place
+    id: str
+    text: str
+
+
+def subject_parts(subject_ids: Iterable[str]) -> list[SubjectPart]:
+    """All the text by which these canonical subjects can be found, in the order of its records' ids."""
+    statement = f"""
+        WITH member AS (SELECT id, canonical_id, space_id, context FROM evidence_subject WHERE canonical_id {{among}})
+        SELECT m.canonical_id, n.space_id, 'name', n.id, n.text
+            FROM member m JOIN evidence_subjectname n ON n.named_id = m.id
+        UNION ALL SELECT m.canonical_id, m.space_id, 'context', m.id, m.context FROM member m WHERE m.context <> ''
+        UNION ALL SELECT m.canonical_id, i.space_id, 'name', i.id, i.value
+            FROM member m JOIN evidence_identifier i ON i.subject_id = m.id
+        UNION ALL SELECT c.about, c.space_id, 'fact', c.id, c.content
+            FROM deliberation_claim c WHERE c.about {{among}} AND c.kind = '{FACT_KIND}' AND c.holds
+        UNION ALL SELECT c.about, c.space_id, 'place', c.id, p.name
+            FROM deliberation_claim c JOIN evidence_subject p ON p.id = c.toward
+            WHERE c.about {{among}} AND c.kind = '{RELATION_KIND}' AND c.predicate = '{LOCATED_IN}' AND c.holds
+        ORDER BY 4
+    """
+    return sql.select_among(SubjectPart, statement, subject_ids)
+
+
+class IdRow(NamedTuple):
+    id: str
+
+
+def search_row_ids(experience_and_subject_ids: Iterable[str]) -> list[str]:
+    statement = """
+        SELECT id FROM evidence_searchrow WHERE id {among}
+        UNION SELECT id FROM evidence_searchrow WHERE subject_id {among} AND is_subject = TRUE
+    """
+    return [row.id for row in sql.select_among(IdRow, statement, experience_and_subject_ids)]

@@ -1,0 +1,136 @@
+"""All that is known about an experience, for `fetch` and for the pages."""
+
+import json
+from datetime import datetime
+from typing import Literal
+
+from django.db.models import Q
+
+from accounts.authors import Author, authors_of
+from deliberation.models import Question
+from deliberation.rule import Status
+from evidence.models import (
+    Assessment,
+    Experience,
+    Revision,
+    Subject,
+)
+from evidence.replies.experiences import plain_number
+from testgraph.kernel.context import Read
+from testgraph.kernel.errors import not_found
+from testgraph.kernel.schema import Output, UserJson
+from testgraph.kernel.text import shorten
+
+MOST_LISTED = 10
+
+
+class RevisionLine(Output):
+    id: str
+    number: int
+    at: datetime
+    author: Author
+    text: str
+    rating: int | float | None = None
+    deleted: bool
+    reason: str | None = None
+
+
+class AssessmentLine(Output):
+    id: str
+    text: str
+    confidence: float | None = None
+    of_revision: int
+    data: UserJson = None
+    author: Author
+    declared_model: str
+
+
+class ExperienceProfile(Output):
+    """It shows no type, so that reading the evidence does not spoil a blind review."""
+
+    subject_id: str
+    subject: str
+    origin: str
+    words_of: str
+    author: Author
+    declared_model: str
+    source: str | None = None
+    source_ref: str | None = None
+    rating: int | float | None = None
+    experienced_at: datetime | None = None
+    created_at: datetime
+    space: str
+    receipt_id: str
+    deleted: bool
+    taken_down: str | Literal[True] | None = None  # the moderator's reason, if there is one
+    erased: bool | None = None
+    subject_disputed: bool | None = None
+    revision: int
+    revisions: list[RevisionLine]
+    assessments: list[AssessmentLine]
+
+
+def experience_profile(read: Read, experience: Experience, as_of: datetime | None) -> tuple[str, ExperienceProfile]:
+    """Its text, and the rest."""
+    until = Q(created_at__lte=as_of) if as_of else Q()
+    revisions = list(experience.revisions.filter(until).order_by("-number").select_related("subject")[:MOST_LISTED])
+    is_own = read.principal.account_id is not None and experience.author.account_id == read.principal.account_id
+    moderates = experience.space_id in read.principal.rules_in and experience.current.taken_down
+    if not revisions or (experience.deleted and not (is_own or moderates)):
+        raise not_found("experience")
+    said = revisions[0]
+    subject = Subject.objects.get(id=said.subject.canonical_id)
+    assessments = list(experience.assessments.visible_to(read.principal).filter(until).order_by("-id")[:MOST_LISTED])
+    authors = authors_of(record.author_id for record in (experience, *revisions, *assessments))
+    disputes = Question.objects.visible_to(read.principal).filter(about=subject.id, status=Status.DISPUTED)
+    read.show([experience.id])
+    verbatim = said.origin == Experience.Origin.VERBATIM
+    profile = ExperienceProfile(
+        subject_id=subject.id,
+        subject=subject.name,
+        origin=said.origin,
+        words_of="a person, as relayed by the author" if verbatim else "the author, a model or a program",
+        author=authors[experience.author_id],
+        declared_model=experience.source_model,
+        source=experience.source or None,
+        source_ref=experience.source_ref or None,
+        rating=plain_number(said.rating),
+        experienced_at=said.experienced_at,
+        created_at=experience.created_at,
+        space=read.space_name(experience.space_id),
+        receipt_id=experience.receipt_id,
+        deleted=said.deleted,
+        erased=said.is_erased or None,
+        subject_disputed=disputes.exists() or None,
+        revision=said.number,
+        revisions=[_revision_line(one, authors[one.author_id]) for one in revisions] if said.number > 1 else [],
+        assessments=[_assessment_line(one, authors[one.author_id]) for one in assessments],
+    )
+    if said.taken_down:
+        profile.taken_down = said.reason or True
+    return said.text, profile
+
+
+def _revision_line(revision: Revision, author: Author) -> RevisionLine:
+    return RevisionLine(
+        id=revision.id,
+        number=revision.number,
+        at=revision.created_at,
+        author=author,
+        text=shorten(revision.text, 300),
+        rating=plain_number(revision.rating),
+        deleted=revision.deleted,
+        reason=shorten(revision.reason, 200) or None,
+    )
+
+
+def _assessment_line(assessment: Assessment, author: Author) -> AssessmentLine:
+    return AssessmentLine(
+        id=assessment.id,
+        text=shorten(assessment.text, 600),
+        confidence=assessment.confidence,
+        of_revision=assessment.revision_number,
+        data=json.loads(assessment.data) if 0 < len(assessment.data) < 600 else None,
+        author=author,
+        declared_model=assessment.source_model,
+    )
