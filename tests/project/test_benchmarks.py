@@ -2,12 +2,14 @@
 
 import csv
 import re
+import subprocess
+import sys
 
 import pytest
 
 from benchmarks import votes
 from tests.cast import command
-from tests.harness.server import Installation
+from tests.harness.server import ROOT, Installation
 
 
 @pytest.mark.slow
@@ -40,3 +42,10 @@ def test_the_vocabulary_benchmark_uses_a_scratch_database(tmp_path):
     report = installation.run("benchmark_vocabulary_traversal", "--nodes", 1_110, "--branching-factor", 10).stdout
     assert re.search(r"full index +[\d.]+ +1,110 .*\nwalk +4\.0 +40 ", report)
     assert ("scripted" in report, (tmp_path / "testgraph.sqlite3").exists()) == (True, False)
+
+
+def test_each_written_out_statement_finds_as_many_rows_as_its_orm_form():
+    program = [sys.executable, "-m", "benchmarks.statements", "--subjects=30", "--rounds=1"]
+    done = subprocess.run(program, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"\nevidence.hit_rows +10 ", done.stdout)
