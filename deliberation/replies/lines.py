@@ -38,7 +38,7 @@ class StanceLine(Output):
 
 class ContributionDetails(Output):
     id: str
-    kind: Contribution.Kind
+    kind: str
     outcome: str | None = None
     accept: list[str] | None = None
     proposal_id: str | None = None
@@ -100,7 +100,7 @@ def contribution_lines(contributions: Sequence[Contribution], live: set[str] | N
     return [
         ContributionLine(
             id=one.id,
-            kind=Contribution.Kind(one.kind),
+            kind=one.kind,
             text=shorten(one.text, EXCERPT),
             outcome=one.outcome or None,
             accept=one.accepted or None,
