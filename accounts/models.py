@@ -57,6 +57,7 @@ class Connection(models.Model):
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.AI)
     label = models.CharField(max_length=300)
     can_write = models.BooleanField(default=True)
+    may_relay = models.BooleanField(default=True, help_text="It may change what others saved, on the person's words")
     spaces = models.ManyToManyField(Space, related_name="+")
     default_space = models.ForeignKey(Space, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

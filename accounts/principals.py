@@ -84,6 +84,7 @@ def _for_ai(grants: list[queries.Grant], *, may_write: bool = True) -> Principal
         spaces={space.id: space for space in spaces},
         default_space_id=first.default_space_id,
         counted=bool(first.counted),
+        may_relay=bool(first.may_relay),
     )
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from testgraph.kernel import sql
 
 _GRANTS = """
-    SELECT c.id, c.account_id, c.label, c.can_write, c.default_space_id, a.counted, s.id, s.kind, s.name
+    SELECT c.id, c.account_id, c.label, c.can_write, c.may_relay, c.default_space_id, a.counted,
+        s.id, s.kind, s.name
     FROM accounts_connection c
     JOIN accounts_account a ON a.id = c.account_id
     LEFT JOIN accounts_connection_spaces cs ON cs.connection_id = c.id
@@ -25,6 +26,7 @@ class Grant(NamedTuple):
     account_id: str
     label: str
     can_write: bool
+    may_relay: bool
     default_space_id: str | None
     counted: bool
     space_id: str

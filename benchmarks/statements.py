@@ -21,8 +21,8 @@ def fill(size):
     from accounts.keys import issue_key
     from accounts.principals import for_key
     from accounts.provisioning import create_account, create_connection, personal_space
-    from evidence.operations.experiences import save_experience
     from evidence.operations.fields import register_field
+    from evidence.operations.saving import save_experience
     from testgraph.kernel.executor import execute
 
     account = create_account(name="Bench", username="bench", trusted=True)
@@ -86,7 +86,7 @@ def comparisons(key):
         return Subquery(model.objects.filter(id=OuterRef("toward")).values("name"))
 
     def located(ids):
-        claims = holding("relation", ids).filter(predicate="located_in")
+        claims = holding("relation", ids).filter(term="located_in")
         return claims.values_list("about", "space_id", "id", name_of_target(Subject))
 
     def grants():
@@ -201,8 +201,8 @@ def comparisons(key):
             lambda: evidence.links(subject, spaces, "located_in", forward=True, most=100),
             lambda: [
                 holding("relation", subject)
-                .filter(leads=True, predicate="located_in", space_id__within=spaces)
-                .values_list("id", "about", "predicate", "toward", "status", "author_id", "space_id")[:100]
+                .filter(leads=True, term="located_in", space_id__within=spaces)
+                .values_list("id", "about", "term", "predicate", "toward", "status", "author_id", "space_id")[:100]
             ],
         ),
         (

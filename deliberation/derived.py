@@ -1,24 +1,32 @@
 """The derived columns of this app's records, worked out from sealed ones."""
 
+from collections import defaultdict
+
 from deliberation.claims.citations import CITABLE
 from deliberation.models import Citation, Claim, Stance
 
 
-def derive_stances(stances: list[Stance]) -> None:
+def derive_questions(stances: list[Stance]) -> None:
     claims = Claim.objects.filter(id__among={stance.claim_id for stance in stances})
     question_of = dict(claims.values_list("id", "question_id"))
-    beside = Stance.objects.filter(question_id__among={*question_of.values(), *(s.question_id for s in stances)})
-    rows = beside.order_by("created_at", "id").values_list("claim__question_id", "voice", "id")
-    newest = {(question_id, voice): id for question_id, voice, id in rows}
-    citations = Citation.objects.filter(holder_id__among=[stance.id for stance in stances])
-    cites = set(citations.values_list("holder_id", "lost"))
     for stance in stances:
-        stance.question_id = question_of[stance.claim_id]
-        stance.live = newest[stance.question_id, stance.voice] == stance.id
-        stance.grounded = (stance.id, False) in cites or (stance.id, True) not in cites
+        if stance.question_id != question_of[stance.claim_id]:
+            stance.question_id = question_of[stance.claim_id]
+            stance.live = False  # until its new question is settled
 
 
-def derive_citations(citations: list[Citation]) -> None:
+def derive_grounds(stances: list[Stance]) -> None:
+    """A stance that was taken first, and given a citation only later, does not rest on that."""
+    citations = defaultdict(list)
+    for citation in Citation.objects.filter(holder_id__among=[stance.id for stance in stances]).defer("quote"):
+        citations[citation.holder_id].append(citation)
+    for stance in stances:
+        own = citations[stance.id]
+        stance.backed = any(not citation.lost for citation in own)
+        stance.grounded = stance.backed or all(citation.created_at > stance.created_at for citation in own)
+
+
+def mark_deleted_evidence(citations: list[Citation]) -> None:
     lost: set[str] = set()
     for prefix, citable in CITABLE.items():
         cited_ids = {citation.cited_id for citation in citations if citation.cited_id.startswith(prefix)}

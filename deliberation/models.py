@@ -2,14 +2,16 @@ from django.db import models
 from django.db.models import Q
 
 from deliberation import reasons
-from deliberation.rule import Outcome, Status
-from testgraph.kernel.ids import KeyField
+from deliberation.rule import Earlier, Outcome, Status
+from testgraph.kernel.ids import KeyField, MomentField
 from testgraph.kernel.models import ERASED_TEXT, InSpace, Record
 from testgraph.kernel.records import Declaration, Derived, Stage
 
 STATUSES = [(status.value, status.value) for status in Status]
+EARLIER = [(earlier.value, earlier.value) for earlier in Earlier]
 OUTCOMES = [(outcome.value, outcome.value.replace("_", " ")) for outcome in Outcome]
 ERASED_KIND = "erased"
+PAST = ("outdated", "ended")  # the `retired_as` of a value that held once
 
 
 class Question(InSpace):
@@ -17,21 +19,22 @@ class Question(InSpace):
 
     id = KeyField(primary_key=True)
     kind = models.CharField(max_length=20)
-    key = KeyField(help_text="The same for all periods of one question, and in every space")
-    period = KeyField(blank=True, help_text="When this period began; empty for the first")
+    key = KeyField(help_text="The same in every space")
     about = KeyField()
     predicate = KeyField(max_length=400, blank=True)
     status = models.CharField(max_length=10, choices=STATUSES)
     answer_count = models.IntegerField(default=0)
     challenged = models.BooleanField(default=False)
     evidence_lost = models.BooleanField(default=False)
+    due_at = models.DateTimeField(null=True, help_text="When time alone will change its statuses")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["key", "space", "period"], name="one_question_per_period")]
+        constraints = [models.UniqueConstraint(fields=["key", "space"], name="one_question_per_key")]
         indexes = [
             models.Index(fields=["about"], name="questions_by_topic"),
             models.Index(fields=["space", "status", "kind", "id"], name="questions_by_status"),
             models.Index(fields=["space"], condition=Q(evidence_lost=True), name="questions_without_evidence"),
+            models.Index(fields=["space", "due_at"], condition=Q(due_at__isnull=False), name="questions_due"),
         ]
 
     def __str__(self) -> str:
@@ -64,7 +67,9 @@ class Judged(models.Model):
 
 
 class Claim(Record, Judged):
-    """`topic`, `predicate` and `target` are as the author named them; `about` and `toward` follow merges."""
+    """`topic`, `predicate` and `target` are as given; `about`, `term` and `toward` are what they mean."""
+
+    PRESENT = ("counted", "successor_id", "group_id", "date", "valid_from", "valid_until", "start_unknown", "ended_by")
 
     declaration = Declaration(
         id_prefix="clm",
@@ -72,8 +77,8 @@ class Claim(Record, Judged):
         sealed=("kind", "topic", "predicate", "target", "content", "period", "voice"),
         # `settle` and `regroup` keep these, a question at a time. `verify` checks all but the resolution.
         maintained=(
-            *("question_id", "about", "toward", "resolution_id"),
-            *(*Judged.JUDGED, "counted", "successor_id"),
+            *("question_id", "about", "term", "toward", "resolution_id"),
+            *(*Judged.JUDGED, *PRESENT),
         ),
         references=("topic", "target", "resolution_id"),
         loose_references=("voice",),
@@ -91,25 +96,57 @@ class Claim(Record, Judged):
     predicate = KeyField(max_length=400, blank=True)
     target = KeyField()
     content = models.TextField(blank=True, help_text="JSON as text, which PostgreSQL cannot respell")
-    period = KeyField(blank=True)
+    period = KeyField(blank=True, help_text="Only in facts of the first release: when this value's period began")
     voice = KeyField()
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="claims")
     about = KeyField()
+    term = KeyField(max_length=400, blank=True)
     toward = KeyField()
     counted = models.BooleanField(default=True)
     successor_id = KeyField(blank=True)
     resolution_id = KeyField(blank=True)
+    # Of a fact or a relation:
+    group_id = KeyField(blank=True, help_text="The claim that leads it and its rivals")
+    date = MomentField(help_text="The time for which it was last said to hold")
+    valid_from = MomentField()
+    valid_until = MomentField()
+    start_unknown = models.BooleanField(default=False)
+    ended_by = KeyField(blank=True, help_text="The stance that ends it")
 
     class Meta:
         indexes = [
             models.Index(fields=["about", "kind"], name="claims_by_topic"),
             models.Index(fields=["toward", "kind"], name="claims_by_target"),
-            models.Index(fields=["space", "predicate"], condition=Q(predicate="contradicts"), name="contradictions"),
+            models.Index(fields=["space", "term"], condition=Q(term="contradicts"), name="contradictions"),
         ]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.predicate}".strip()
+
+
+class Relay(Record):
+    """The person's own words, given by one of their AIs as `person_said`. Stances and revisions point at it."""
+
+    declaration = Declaration(
+        id_prefix="rly",
+        export_name="person_said",
+        sealed=("text",),
+        derived=(Derived(("undone",), "moderation.derived.derive_undone_relays"),),
+        blanks={"text": ""},
+        stage=Stage.EVIDENCE,
+        reader="evidence.documents.relays.read_relay",
+    )
+
+    text = models.TextField()
+    undone = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = "relayed request"
+        indexes = [models.Index(fields=["space", "id"], name="relays_by_space")]
+
+    def __str__(self) -> str:
+        return "What the person said"
 
 
 class Stance(Record):
@@ -118,14 +155,27 @@ class Stance(Record):
         DISAGREE = "disagree"
         WITHDRAW = "withdraw"
 
+    class Role(models.TextChoices):
+        """Of a stance on a fact or a relation. It is empty in those of the first release."""
+
+        STATEMENT = "statement"
+        REVIEW = "review", "a review, which has no dates of its own"
+        RESOLVED = "resolved", "a statement that a deliberation's resolution made"
+        RULED = "ruled", "a statement that a person's ruling made"
+
     declaration = Declaration(
         id_prefix="stn",
         export_name="stance",
         sealed=("claim_id", "voice", "position", "source_model", "family", "confidence", "reason", "blind"),
+        sealed_if_set=("role", "valid_from", "valid_until", "earlier", "replaces_id", "relay_id", "challenges"),
         derived=(
-            Derived(("question_id", "live", "grounded"), "deliberation.derived.derive_stances"),
-            Derived(("muted",), "moderation.derived.derive_muted"),
+            Derived(("question_id", "live"), "deliberation.derived.derive_questions"),
+            Derived(("grounded", "backed"), "deliberation.derived.derive_grounds"),
+            Derived(("observed_at",), "evidence.derived.derive_observed_at"),
+            Derived(("muted", "undone"), "moderation.derived.derive_set_aside"),
         ),
+        maintained=("per_value",),  # `settle` keeps this and `live`
+        references=("replaces_id", "relay_id"),
         loose_references=("voice",),
         blanks={"reason": ""},
         kept=("source_model", "family"),  # the rule weighs by them; they go with the account
@@ -142,18 +192,34 @@ class Stance(Record):
     confidence = models.FloatField(null=True)
     reason = models.TextField(blank=True)
     blind = models.BooleanField()
+    role = models.CharField(max_length=10, choices=Role, blank=True)
+    valid_from = MomentField()
+    valid_until = MomentField()
+    earlier = models.CharField(max_length=12, choices=EARLIER, blank=True)
+    replaces_id = KeyField(blank=True, help_text="The voice's statement that this one corrects")
+    relay_id = KeyField(blank=True, help_text="The person's words that it carries")
+    challenges = models.BooleanField(default=False, help_text="It would undo a ruling, so it waits for the person")
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="stances")
     live = models.BooleanField(default=True)
-    grounded = models.BooleanField(default=True, help_text="False once all the evidence that it cites is deleted")
+    per_value = models.BooleanField(default=False, help_text="Its voice may have other live stances on the question")
+    grounded = models.BooleanField(default=True, help_text="False once all the evidence that it rests on is deleted")
+    backed = models.BooleanField(default=False, help_text="It cites evidence that stands")
+    observed_at = MomentField(help_text="The date of the experience that it was said with")
+    undone = models.BooleanField(default=False, help_text="The person undid the words that it relayed")
     muted = models.BooleanField(default=False, help_text="Set aside with all else that its connection asserted")
 
-    counted: bool  # set when its question is loaded
+    # Set when its question is loaded.
+    counted: bool
+    stored_liveness: tuple[bool, bool]
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["question", "voice"], condition=Q(live=True), name="one_live_stance")
+            models.UniqueConstraint(
+                fields=["question", "voice"], condition=Q(live=True, per_value=False), name="one_live_stance"
+            )
         ]
+        indexes = [models.Index(fields=["relay_id"], condition=Q(relay_id__gt=""), name="relayed_stances")]
 
     def __str__(self) -> str:
         return self.position
@@ -166,7 +232,8 @@ class Citation(Record):
         id_prefix="cit",
         export_name="citation",
         sealed=("holder_id", "cited_id", "quote"),
-        derived=(Derived(("lost",), "deliberation.derived.derive_citations"),),
+        sealed_if_set=("is_source",),
+        derived=(Derived(("lost",), "evidence.derived.derive_citations"),),
         references=("holder_id",),
         loose_references=("cited_id",),
         blanks={"quote": ""},
@@ -176,6 +243,7 @@ class Citation(Record):
     holder_id = KeyField(db_index=True)
     cited_id = KeyField(db_index=True)
     quote = models.TextField(blank=True)
+    is_source = models.BooleanField(default=False, help_text="The stance was saved with this experience")
     lost = models.BooleanField(default=False)
 
     def __str__(self) -> str:
@@ -279,7 +347,8 @@ class Resolution(Record):
             *("deliberation_id", "proposal_id", "outcome", "accepted", "rejected"),
             *("text", "by_person", "overturns_id", "spot_check_of"),
         ),
-        references=("accepted", "rejected", "overturns_id"),
+        sealed_if_set=("future_ends",),
+        references=("accepted", "rejected", "overturns_id", "future_ends"),
         loose_references=("spot_check_of",),
         blanks={"text": ERASED_TEXT},
         stage=Stage.DEBATE,
@@ -294,6 +363,7 @@ class Resolution(Record):
     text = models.TextField()
     by_person = models.BooleanField()
     overturns_id = KeyField(blank=True)
+    future_ends = models.JSONField(default=list, help_text="The stances by which an accepted value was due to end")
     spot_check_of = KeyField(blank=True, help_text="The confirmed claim that the server drew at random")
 
     def __str__(self) -> str:

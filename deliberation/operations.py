@@ -11,7 +11,9 @@ from deliberation.debate.resolutions import checked_choice, resolve
 from deliberation.debate.threads import Criteria, Thread
 from deliberation.families import family_of
 from deliberation.models import Citation, Claim, Contribution, Deliberation
-from deliberation.replies.answers import QuestionView, advice, present
+from deliberation.relaying import Relayed, relay_for
+from deliberation.replies.advice import advice
+from deliberation.replies.answers import QuestionView, present, present_groups
 from deliberation.replies.deliberations import CriteriaInForce, Missing, criteria_in_force, what_is_missing
 from deliberation.rule import Outcome
 from testgraph.kernel import sql
@@ -26,7 +28,7 @@ from testgraph.kernel.schema import Id, Name, Remark, Text, WriteInput, WriteOut
 Kind = Contribution.Kind
 
 
-class StanceInput(ClaimInput):
+class StanceInput(Relayed, ClaimInput):
     claim_id: Id
     stance: Literal["agree", "disagree", "withdraw"]
 
@@ -105,10 +107,10 @@ def space_of_deliberation(read: Read, args: Any) -> str:
 
 @operation("Take a stance on a claim", space_of=_space_of_claim)
 def take_stance(write: Write, args: StanceInput) -> StanceTaken:
-    """Agree with, dispute, or withdraw your own support for a claim that you have seen. It replaces your earlier
-    stance on that question. Such agreement is not blind and cannot confirm; to review independently use list_work."""
+    """Agree with, dispute, or withdraw your own support for a claim that you have seen. Disagreeing with
+    person_said overturns it. Such agreement is not blind and cannot confirm; to review independently use list_work."""
     check_citations(write, args.evidence)
-    taken = take_stances(write, [(write.get(Claim, args.claim_id), args.stance, args)])
+    taken = take_stances(write, [(write.get(Claim, args.claim_id), args.stance, args)], relay_for(write, args))
     case = taken[0].case
     claim = next(claim for claim in case.claims if claim.id == args.claim_id)
     return StanceTaken(
@@ -116,7 +118,7 @@ def take_stance(write: Write, args: StanceInput) -> StanceTaken:
         status=claim.status,
         why=claim.why,
         blind=taken[0].stance.blind,
-        question=present(write, [case])[case.question.id],
+        question=present_groups(write, [(case, claim.id)])[0],
         note=None if taken[0].claim is claim else "Your rival answer counts as dissent already, so you keep it.",
         next=advice(taken),
     )
@@ -179,7 +181,7 @@ def record_resolution(write: Write, args: ResolutionInput) -> Resolved:
     changes the graph by it. Otherwise it says what is missing and gives the link where a person can rule."""
     thread = _open_thread(write, args.deliberation_id)
     link = f"A person can rule at {url_of(thread.deliberation.id)}"
-    if thread.case and thread.case.resolution and thread.case.resolution.by_person:
+    if thread.case and thread.case.awaits_the_person:
         raise Refusal(Code.RESOLUTION_NOT_READY, f"Only a person can overturn a person's ruling. {link}")
     if not thread.proposals:
         raise Refusal(Code.RESOLUTION_NOT_READY, f"There is no proposal yet: use submit_contribution. {link}")

@@ -1,16 +1,13 @@
 """This app's hand-written SQL. Every save runs these; docs/benchmarks.md has what the ORM would cost."""
 
 from collections.abc import Iterable
-from typing import Literal
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db import connection
 
 from deliberation.models import Claim, Mergeable, Question, Stance
 from testgraph.kernel import sql
-
-_SEEN = """
-    SELECT DISTINCT q.key, q.period FROM deliberation_question q
-    JOIN deliberation_claim c ON c.question_id = q.id
-    WHERE q.key {} AND EXISTS (SELECT 1 FROM kernel_sighting s WHERE s.record_id = c.id AND s.{} = %s)
-"""
 
 
 def canonical_ids(model: type[Mergeable], ids: Iterable[str]) -> dict[str, str]:
@@ -37,12 +34,29 @@ def stances_in(question_ids: Iterable[str]) -> list[Stance]:
     return sql.load(Stance, f"question_id {test}", [ids])
 
 
-def questions_seen(
-    keys: Iterable[str], viewer: Literal["connection_id", "account_id"], viewer_id: str
-) -> set[tuple[str, str]]:
-    """The keys and periods of those questions, in any space, of which the viewer was shown an answer."""
-    test, wanted = sql.among(keys)
-    return {(key, period) for key, period in sql.select(_SEEN.format(test, viewer), [wanted, viewer_id])}
+class SeenClaim(NamedTuple):
+    key: str  # of its question
+    voice: str
+    toward: str
+    holds: bool
+
+
+def claims_seen(question_keys: Iterable[str], viewer_id: str, *, by_account: bool) -> list[SeenClaim]:
+    """The answers to these questions, in any space, that a connection or an account was shown."""
+    test, keys = sql.among(question_keys)
+    viewer = "account_id" if by_account else "connection_id"
+    statement = f"""
+        SELECT q.key, c.voice, c.toward, c.holds
+        FROM deliberation_question q JOIN deliberation_claim c ON c.question_id = q.id
+        WHERE q.key {test} AND EXISTS (SELECT 1 FROM kernel_sighting s WHERE s.record_id = c.id AND s.{viewer} = %s)
+    """
+    return sql.select_as(SeenClaim, statement, [keys, viewer_id])
+
+
+def spaces_with_due_questions(space_ids: Iterable[str], now: datetime) -> set[str]:
+    test, spaces = sql.among(space_ids)
+    statement = f"SELECT DISTINCT space_id FROM deliberation_question WHERE space_id {test} AND due_at <= %s"
+    return {space_id for (space_id,) in sql.select(statement, [spaces, connection.ops.adapt_datetimefield_value(now)])}
 
 
 def _column_by_id(model: type[Mergeable], column: str, ids: Iterable[str]) -> dict[str, str]:

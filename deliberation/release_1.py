@@ -1,7 +1,11 @@
-"""The first release stored each reason as a sentence. A migration, and the import of its exports, read them here."""
+"""Reading what the first release stored: reasons as sentences, and dates in claims instead of stances."""
 
 import json
 import re
+from typing import Any
+
+from deliberation.rule import Authority, Dating
+from testgraph.kernel.moments import moment_of, start_of
 
 _CODES = {
     "One voice says": "one_voice",
@@ -37,3 +41,17 @@ def read_reason(why: str) -> dict[str, str]:
     if "needs review" in why:
         figures["evidence_lost"] = True
     return {"reason": reason, "figures": json.dumps(figures) if figures else ""}
+
+
+def dating(stance: Any, claim: Any, *, yields: bool) -> Dating:
+    """What its proposer's stance on a fact said about time. The dates were in the claim then."""
+    given = json.loads(claim.content).get("valid_from", "") if claim.content.startswith('{"name"') else ""
+    if not given and claim.period == claim.created_at.isoformat():  # a resolution switched something off
+        authority = Authority.RULED if stance.source_model == "person" else Authority.EVIDENCE
+        return Dating(valid_from=moment_of(claim.created_at), authority=authority)
+    is_restated = stance.created_at > claim.created_at
+    if not given or (is_restated and start_of(given) < stance.created_at):
+        return Dating(observed_at=stance.observed_at)
+    began_a_period = claim.period == start_of(given).isoformat()
+    authority = Authority.EVIDENCE if began_a_period else Authority.NONE
+    return Dating(valid_from=given.removesuffix("T00:00:00Z"), authority=authority, yields=yields)

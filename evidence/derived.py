@@ -1,9 +1,14 @@
 """The derived columns of this app's records, worked out from sealed ones."""
 
-from django.db.models import OuterRef, Subquery
+from collections import defaultdict
 
+from django.db.models import Max, OuterRef, Subquery
+
+from deliberation.derived import mark_deleted_evidence
+from deliberation.models import Citation, Claim, Stance
+from deliberation.rule.timeline import latest_observation
 from evidence.kinds.relations import SUBJECT_MERGE
-from evidence.models import Experience, Identifier, Revision, Subject, SubjectName
+from evidence.models import FACT_KIND, RELATION_KIND, Experience, Identifier, Revision, Subject, SubjectName
 from evidence.recording import fingerprint, source_fingerprint
 from evidence.subjects import identifier_key
 from testgraph.kernel.models import ERASED_TEXT
@@ -42,3 +47,40 @@ def derive_experiences(experiences: list[Experience]) -> None:
             one.fingerprint = ""
         else:
             one.fingerprint = fingerprint(one.space_id, one.author_id, said.subject_id, said)
+
+
+def derive_citations(citations: list[Citation]) -> None:
+    """Evidence is lost once it is deleted. For the claims made with it, also once it moves to another subject."""
+    mark_deleted_evidence(citations)
+    moves = Revision.objects.filter(experience_id__among={one.cited_id for one in citations}, moves_claims=True)
+    moved_at = dict(moves.values_list("experience_id").annotate(Max("created_at")))
+    if not (left := [one for one in citations if one.created_at < moved_at.get(one.cited_id, one.created_at)]):
+        return
+    experiences = Experience.objects.in_bulk({one.cited_id for one in left})
+    topics = dict(Stance.objects.filter(id__among={one.holder_id for one in left}).values_list("id", "claim__topic"))
+    for citation in left:
+        experience = experiences[citation.cited_id]
+        if _is_source(citation, experience) and topics.get(citation.holder_id) != experience.subject_id:
+            citation.lost = True
+
+
+def derive_observed_at(stances: list[Stance]) -> None:
+    dated = Claim.objects.filter(id__among={one.claim_id for one in stances}, kind__in=(FACT_KIND, RELATION_KIND))
+    dated_ids = set(dated.values_list("id", flat=True))
+    citations = list(Citation.objects.filter(holder_id__among=[one.id for one in stances if one.claim_id in dated_ids]))
+    cited = Experience.objects.filter(id__among={one.cited_id for one in citations}).select_related("current")
+    experiences = {one.id: one for one in cited.not_erased()}
+    sources = defaultdict(list)
+    for citation in citations:
+        if citation.cited_id in experiences and _is_source(citation, experiences[citation.cited_id]):
+            sources[citation.holder_id].append(citation)
+    for stance in stances:
+        own = sources[stance.id]
+        was_made_from_one = any(citation.created_at == stance.created_at for citation in own)
+        dates = [experiences[citation.cited_id].current.when for citation in own]
+        stance.observed_at = latest_observation(dates) if was_made_from_one else ""
+
+
+def _is_source(citation: Citation, experience: Experience) -> bool:
+    """The first release did not mark them, but its writes gave all their records one time."""
+    return citation.is_source or citation.created_at == experience.created_at

@@ -7,7 +7,8 @@ from django.shortcuts import redirect
 from accounts.form_base import ActionForm, DateInput, OperationForm, PageForm, Unrendered, space_choices
 from accounts.models import Account
 from evidence.operations.copying import copy_subjects
-from evidence.operations.experiences import correct_experience, delete_experience, save_experience
+from evidence.operations.experiences import correct_experience, delete_experience
+from evidence.operations.saving import save_experience
 from evidence.operations.sharing import approve_share, end_share, share_experience
 from evidence.search.operation import search
 from testgraph.kernel.executor import Reply

@@ -1,8 +1,13 @@
+from datetime import datetime
+from typing import Any
+
 from django.db import models
+from django.db.models import Q
 
 from deliberation.models import Mergeable
-from testgraph.kernel.ids import KeyField
+from testgraph.kernel.ids import KeyField, MomentField
 from testgraph.kernel.models import ERASED_TEXT, InSpace, Record
+from testgraph.kernel.moments import moment_or_day, start_of
 from testgraph.kernel.records import Declaration, Derived, Stage
 from testgraph.textindex.models import Indexed
 from testgraph.textindex.names import NAME_KEYS, NameRecord
@@ -10,6 +15,9 @@ from testgraph.textindex.names import NAME_KEYS, NameRecord
 # The kinds of claim that this app owns.
 CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND, MERGE_KIND = "classification", "fact", "relation", "subject_merge"
 CAUSES, REQUIRES, CONTRADICTS, LOCATED_IN, PART_OF = "causes", "requires", "contradicts", "located_in", "part_of"
+
+
+WITHDRAWN = Derived(("withdrawn",), "evidence.naming.derive_withdrawn")
 
 
 class Subject(Mergeable):
@@ -37,7 +45,7 @@ class SubjectName(NameRecord):
         id_prefix="snm",
         export_name="subject_name",
         sealed=("named_id", "text", "canonical"),
-        derived=(NAME_KEYS,),
+        derived=(NAME_KEYS, WITHDRAWN),
         maintained=("number",),
         parent="named_id",
         blanks={"text": "", "key": "", "terms": ""},
@@ -48,6 +56,7 @@ class SubjectName(NameRecord):
     )
 
     named = models.ForeignKey(Subject, models.PROTECT, related_name="names")
+    withdrawn = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["space", "number"], name="subject_name_places")]
@@ -58,7 +67,7 @@ class Identifier(Record):
         id_prefix="idn",
         export_name="identifier",
         sealed=("subject_id", "scheme", "value"),
-        derived=(Derived(("key",), "evidence.derived.derive_identifiers"),),
+        derived=(Derived(("key",), "evidence.derived.derive_identifiers"), WITHDRAWN),
         parent="subject_id",
         blanks={"scheme": "", "value": "", "key": ""},
         erased_when={"value": ""},
@@ -71,13 +80,34 @@ class Identifier(Record):
     scheme = KeyField(max_length=400)
     value = models.CharField(max_length=300)
     key = KeyField(db_index=True)
+    withdrawn = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"{self.scheme}: {self.value}"
 
 
+class NameWithdrawal(Record):
+    """Takes back an alias or an identifier."""
+
+    declaration = Declaration(
+        id_prefix="nwd",
+        export_name="name_withdrawal",
+        sealed=("target_id", "relay_id"),
+        references=("target_id", "relay_id"),
+        blanks={},
+        stage=Stage.EVIDENCE,
+        reader=None,
+    )
+
+    target_id = KeyField(db_index=True)
+    relay_id = KeyField(blank=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Withdrawal of {self.target_id}"
+
+
 class Experience(Record):
-    """A report about a subject. What it says is in its revisions."""
+    """Something told or observed about a subject. What it says is in its revisions."""
 
     class Origin(models.TextChoices):
         VERBATIM = "verbatim"
@@ -126,8 +156,10 @@ class Revision(Record):
             *("experience_id", "number", "subject_id", "text", "origin", "rating", "experienced_at"),
             *("deleted", "taken_down", "reason"),
         ),
+        sealed_if_set=("date", "relay_id", "moves_claims"),
         parent="experience_id",
-        blanks={"text": "", "reason": "", "rating": None, "experienced_at": None, "deleted": True},
+        references=("relay_id",),
+        blanks={"text": "", "reason": "", "rating": None, "experienced_at": None, "date": "", "deleted": True},
         erased_when={"text": ""},
         erased_with_author=False,  # a moderator's revision holds another person's words
         stage=Stage.EVIDENCE,
@@ -141,15 +173,34 @@ class Revision(Record):
     origin = models.CharField(max_length=12, choices=Experience.Origin)
     rating = models.FloatField(null=True)
     experienced_at = models.DateTimeField(null=True)
+    date = MomentField(help_text="`experienced_at` as it was given, where that says more: a year, or a time zone")
     deleted = models.BooleanField(default=False)
     taken_down = models.BooleanField(default=False, help_text="Deleted by a moderator, so its author cannot restore it")
     reason = models.TextField(blank=True)
+    relay_id = KeyField(blank=True, help_text="The person's words that it was made on")
+    moves_claims = models.BooleanField(default=False, help_text="The claims made before it left the old subject")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["experience", "number"], name="one_revision_per_number")]
+        indexes = [models.Index(fields=["relay_id"], condition=Q(relay_id__gt=""), name="relayed_revisions")]
 
     def __str__(self) -> str:
         return f"Revision {self.number}"
+
+    @property
+    def when(self) -> str:
+        return given_date(self.date, self.experienced_at)
+
+
+def given_date(date: str, experienced_at: datetime | None) -> str:
+    """When it was experienced, at the precision given, or nothing."""
+    return date or (moment_or_day(experienced_at) if experienced_at else "")
+
+
+def date_columns(moment: str) -> dict[str, Any]:
+    """The reverse of `given_date`."""
+    instant = start_of(moment) if moment else None
+    return {"experienced_at": instant, "date": "" if given_date("", instant) == moment else moment}
 
 
 class Assessment(Record):
@@ -213,7 +264,10 @@ class SearchRow(InSpace, Indexed):
     )
     account_id = KeyField(blank=True)
     rating = models.FloatField(help_text="0 when unrated")
+    rater = KeyField(blank=True, help_text="Whose rating it is. Empty if unrated, or if from a data set of many people")
     dated = models.DateTimeField()
+    first_day = KeyField(max_length=10, blank=True, help_text="The days that it covers, where the person was")
+    last_day = KeyField(max_length=10, blank=True)
     saved = models.DateTimeField()
 
     class Meta:
@@ -223,6 +277,7 @@ class SearchRow(InSpace, Indexed):
             models.Index(fields=["space", "dated", "id"], name="search_by_date"),
             models.Index(fields=["space", "saved", "id"], name="search_by_saving"),
             models.Index(fields=["space", "rating", "dated", "id"], name="search_by_rating"),
+            models.Index(fields=["subject_id", "rater", "dated"], condition=Q(rater__gt=""), name="search_by_rater"),
         ]
 
     def __str__(self) -> str:

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, LOCATED_IN, PART_OF, RELATION_KIND
+from evidence.relation_names import read_relation
 from testgraph.kernel import sql
 
 
@@ -35,7 +36,8 @@ class KeyedSubject(NamedTuple):
 def subjects_by_name(keys: Iterable[str]) -> list[KeyedSubject]:
     statement = """
         SELECT k.key, k.space_id, s.id, s.canonical_id, s.space_id, s.name, s.context, s.context_key
-        FROM evidence_subjectname k JOIN evidence_subject s ON s.id = k.named_id WHERE k.key {among} ORDER BY k.id
+        FROM evidence_subjectname k JOIN evidence_subject s ON s.id = k.named_id
+        WHERE k.key {among} AND NOT k.withdrawn ORDER BY k.id
     """
     return sql.select_among(KeyedSubject, statement, keys)
 
@@ -43,7 +45,8 @@ def subjects_by_name(keys: Iterable[str]) -> list[KeyedSubject]:
 def subjects_by_identifier(keys: Iterable[str]) -> list[KeyedSubject]:
     statement = """
         SELECT k.key, k.space_id, s.id, s.canonical_id, s.space_id, s.name, s.context, s.context_key
-        FROM evidence_identifier k JOIN evidence_subject s ON s.id = k.subject_id WHERE k.key {among} ORDER BY k.id
+        FROM evidence_identifier k JOIN evidence_subject s ON s.id = k.subject_id
+        WHERE k.key {among} AND NOT k.withdrawn ORDER BY k.id
     """
     return sql.select_among(KeyedSubject, statement, keys)
 
@@ -65,17 +68,53 @@ def merged_subjects(subject_ids: Iterable[str]) -> list[MergedSubject]:
     return sql.select_among(MergedSubject, statement, subject_ids)
 
 
+class Quoted(NamedTuple):
+    id: str
+    text: str
+
+
+def latest_experience(subject_id: str, space_ids: Iterable[str], *, other_than: str) -> Quoted | None:
+    """Of the subject, or of one merged into it, apart from those of one receipt."""
+    test, spaces = sql.among(space_ids)
+    statement = f"""
+        SELECT e.id, r.text FROM evidence_subject m
+        JOIN evidence_experience e ON e.id = (
+            SELECT id FROM evidence_experience
+            WHERE subject_id = m.id AND NOT deleted AND receipt_id <> %s AND space_id || '' {test}
+            ORDER BY id DESC LIMIT 1)
+        JOIN evidence_revision r ON r.id = e.current_id
+        WHERE m.canonical_id = %s
+    """
+    return max(sql.select_as(Quoted, statement, [other_than, spaces, subject_id]), default=None)
+
+
+def fact_names(subject_id: str, space_ids: Iterable[str], *, other_than: str, most: int) -> list[str]:
+    test, spaces = sql.among(space_ids)
+    statement = f"""
+        SELECT MIN(predicate) FROM deliberation_claim
+        WHERE about = %s AND kind = '{FACT_KIND}' AND holds AND receipt_id <> %s AND space_id || '' {test}
+        GROUP BY term || '' ORDER BY MAX(id) DESC LIMIT %s
+    """
+    return [name for (name,) in sql.select(statement, [subject_id, other_than, spaces, most])]
+
+
 # Relations
 
 
 class Link(NamedTuple):
     claim_id: str
     source: str
-    relation: str
+    relation: str  # the same for all its spellings, and it reads from the source to the target
+    spelling: str
     target: str
     status: str
     author_id: str
     space_id: str
+
+    @property
+    def name(self) -> str:
+        """As its author spelled it, unless that reads the other way."""
+        return self.relation if read_relation(self.spelling).inverse else self.spelling
 
 
 def links(
@@ -86,12 +125,12 @@ def links(
     space_test, spaces = sql.among(space_ids)
     near_end = "about" if forward else "toward"
     statement = f"""
-        SELECT id, about, predicate, toward, status, author_id, space_id FROM deliberation_claim
+        SELECT id, about, term, predicate, toward, status, author_id, space_id FROM deliberation_claim
         WHERE {near_end} {id_test} AND kind = '{RELATION_KIND}' AND holds AND leads AND space_id || '' {space_test}
     """
     params = [ids, spaces]
     if relation:
-        statement += " AND predicate = %s"
+        statement += " AND term = %s"
         params.append(relation)
     return sql.select_as(Link, f"{statement} LIMIT %s", [*params, most])
 
@@ -110,7 +149,7 @@ def subjects_inside(place_ids: Iterable[str], space_ids: Iterable[str]) -> list[
             SELECT id, id FROM evidence_subject WHERE id {id_test}
             UNION
             SELECT c.about, c.id FROM inside JOIN deliberation_claim c ON c.toward = inside.id
-            WHERE c.kind = '{RELATION_KIND}' AND c.holds AND c.predicate IN ('{LOCATED_IN}', '{PART_OF}')
+            WHERE c.kind = '{RELATION_KIND}' AND c.holds AND c.term IN ('{LOCATED_IN}', '{PART_OF}')
                 AND c.space_id || '' {space_test}
         ) SELECT id, claim_id FROM inside
     """
@@ -141,12 +180,15 @@ class HitRow(NamedTuple):
     author_id: str
     text: str | None
     origin: str | None
+    experienced_at: datetime | None
+    date: str | None
+    rater: str
 
 
 def hit_rows(search_row_ids: Iterable[str]) -> list[HitRow]:
     statement = """
         SELECT w.id, w.space_id, w.is_subject, w.rating, w.dated, s.id, s.name, s.context,
-            COALESCE(e.author_id, s.author_id), r.text, r.origin
+            COALESCE(e.author_id, s.author_id), r.text, r.origin, r.experienced_at, r.date, w.rater
         FROM evidence_searchrow w
         JOIN evidence_subject s ON s.id = w.subject_id
         LEFT JOIN evidence_experience e ON e.id = w.id
@@ -154,6 +196,26 @@ def hit_rows(search_row_ids: Iterable[str]) -> list[HitRow]:
         WHERE w.id {among}
     """
     return sql.select_among(HitRow, statement, search_row_ids)
+
+
+class RatingRow(NamedTuple):
+    id: str
+    space_id: str
+    subject_id: str
+    rater: str
+    rating: float
+    first_day: str
+
+
+def ratings_by(subject_ids: Iterable[str], raters: Iterable[str]) -> list[RatingRow]:
+    """Oldest first."""
+    subject_test, subjects = sql.among(subject_ids)
+    rater_test, wanted = sql.among(raters)
+    statement = f"""
+        SELECT id, space_id, subject_id, rater, rating, first_day FROM evidence_searchrow
+        WHERE subject_id {subject_test} AND rater {rater_test} AND rater > '' ORDER BY dated, id
+    """
+    return sql.select_as(RatingRow, statement, [subjects, wanted])
 
 
 class QuestionRow(NamedTuple):
@@ -200,7 +262,7 @@ class PlaceRow(NamedTuple):
 def places_of(subject_ids: Iterable[str]) -> list[PlaceRow]:
     statement = f"""
         SELECT c.about, c.space_id, c.id, p.name FROM deliberation_claim c JOIN evidence_subject p ON p.id = c.toward
-        WHERE c.about {{among}} AND c.kind = '{RELATION_KIND}' AND c.predicate = '{LOCATED_IN}' AND c.holds
+        WHERE c.about {{among}} AND c.kind = '{RELATION_KIND}' AND c.term = '{LOCATED_IN}' AND c.holds
     """
     return sql.select_among(PlaceRow, statement, subject_ids)
 
@@ -209,14 +271,16 @@ class SupersededFact(NamedTuple):
     experience_id: str
     space_id: str
     field: str
+    status: str
 
 
 def superseded_facts(experience_ids: Iterable[str]) -> list[SupersededFact]:
-    """The facts that cite these experiences and no longer hold."""
+    """The facts that cite these experiences and do not hold: no longer, or not yet."""
     statement = f"""
-        SELECT t.cited_id, c.space_id, c.predicate FROM deliberation_citation t
+        SELECT t.cited_id, c.space_id, c.predicate, c.status FROM deliberation_citation t
         JOIN deliberation_stance s ON s.id = t.holder_id JOIN deliberation_claim c ON c.id = s.claim_id
-        WHERE t.cited_id {{among}} AND c.kind = '{FACT_KIND}' AND c.counted AND NOT c.holds AND s.position = 'agree'
+        WHERE t.cited_id {{among}} AND c.kind = '{FACT_KIND}' AND c.counted AND NOT c.holds AND NOT t.lost
+            AND s.position = 'agree' AND (s.valid_until = '' OR s.valid_from <> '')
     """
     return sql.select_among(SupersededFact, statement, experience_ids)
 
@@ -233,11 +297,15 @@ class ExperienceRow(NamedTuple):
     experienced_at: datetime | None
     created_at: datetime
     text: str
+    date: str
+    author_id: str
+    source_model: str
 
 
 def experiences_to_index(experience_ids: Iterable[str]) -> list[ExperienceRow]:
     statement = """
-        SELECT e.id, e.space_id, s.canonical_id, c.account_id, r.rating, r.experienced_at, e.created_at, r.text
+        SELECT e.id, e.space_id, s.canonical_id, c.account_id, r.rating, r.experienced_at, e.created_at, r.text,
+            r.date, e.author_id, e.source_model
         FROM evidence_experience e
         JOIN evidence_revision r ON r.id = e.current_id
         JOIN evidence_subject s ON s.id = e.subject_id
@@ -280,15 +348,15 @@ def subject_parts(subject_ids: Iterable[str]) -> list[SubjectPart]:
     statement = f"""
         WITH member AS (SELECT id, canonical_id, space_id, context FROM evidence_subject WHERE canonical_id {{among}})
         SELECT m.canonical_id, n.space_id, 'name', n.id, n.text
-            FROM member m JOIN evidence_subjectname n ON n.named_id = m.id
+            FROM member m JOIN evidence_subjectname n ON n.named_id = m.id AND NOT n.withdrawn
         UNION ALL SELECT m.canonical_id, m.space_id, 'context', m.id, m.context FROM member m WHERE m.context <> ''
         UNION ALL SELECT m.canonical_id, i.space_id, 'name', i.id, i.value
-            FROM member m JOIN evidence_identifier i ON i.subject_id = m.id
+            FROM member m JOIN evidence_identifier i ON i.subject_id = m.id AND NOT i.withdrawn
         UNION ALL SELECT c.about, c.space_id, 'fact', c.id, c.content
             FROM deliberation_claim c WHERE c.about {{among}} AND c.kind = '{FACT_KIND}' AND c.holds
         UNION ALL SELECT c.about, c.space_id, 'place', c.id, p.name
             FROM deliberation_claim c JOIN evidence_subject p ON p.id = c.toward
-            WHERE c.about {{among}} AND c.kind = '{RELATION_KIND}' AND c.predicate = '{LOCATED_IN}' AND c.holds
+            WHERE c.about {{among}} AND c.kind = '{RELATION_KIND}' AND c.term = '{LOCATED_IN}' AND c.holds
         ORDER BY 4
     """
     return sql.select_among(SubjectPart, statement, subject_ids)

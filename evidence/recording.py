@@ -1,25 +1,27 @@
-"""Storing experiences and their revisions. One call and an importer's batch take the same path."""
+"""Storing new experiences. One call and an importer's batch take the same path."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from deliberation.claims.asserting import Assertion, Taken, assert_claims
-from deliberation.claims.citations import Cite, Grounds, mark_lost
+from deliberation.claims.asserting import Assertion, assert_claims
+from deliberation.claims.batch import Taken
+from deliberation.claims.citations import Cite
+from deliberation.rule import Dating
 from evidence.kinds.classification import classification
-from evidence.kinds.facts import fact_assertions
 from evidence.kinds.relations import relation
-from evidence.models import LOCATED_IN, Experience, Revision
+from evidence.known import Known
+from evidence.models import LOCATED_IN, Experience, Revision, date_columns
 from evidence.search.indexing import experiences_changed, subjects_changed
-from evidence.subjects import Known, Mention, find_or_create_subjects
-from taxonomy.fields import fields_for
+from evidence.stating import NO_TERMS, Terms, fact_assertions
+from evidence.subjects import Mention, find_or_create_subjects
+from taxonomy.fields import fields_named
 from taxonomy.lookup import Found
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
-from testgraph.kernel.text import digest, predicate_key
-
-REVISED = ("subject_id", "text", "origin", "rating", "experienced_at", "deleted", "taken_down")
+from testgraph.kernel.moments import start_of
+from testgraph.kernel.text import digest
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,17 @@ class NewExperience:
     text: str
     origin: str = Experience.Origin.PARAPHRASE
     rating: float | None = None
-    experienced_at: datetime | None = None
+    date: str = ""
     subject_type: Found | None = None
     facts: dict[str, Any] = field(default_factory=dict)
-    valid_from: datetime | None = None
-    located_in: str = ""
+    place: Known | None = None
     source: str = ""
     source_ref: str = ""
-    grounds: Grounds = field(default_factory=Grounds)
+    terms: Terms = NO_TERMS  # of its facts
+
+    @property
+    def experienced_at(self) -> datetime | None:
+        return start_of(self.date) if self.date else None
 
 
 @dataclass
@@ -44,6 +49,7 @@ class Recorded:
     subject: Known
     is_new: bool
     subject_is_new: bool
+    terms: Terms = NO_TERMS
     claims: list[Taken] = field(default_factory=list)
 
 
@@ -73,7 +79,7 @@ def record_experiences(write: Write, new_experiences: Sequence[NewExperience]) -
         if is_new := print_ not in known:
             source = {"source": given.source, "source_ref": given.source_ref, "source_model": write.source_model}
             experience = known[print_] = write.new(Experience, subject_id=subject.id, fingerprint=print_, **source)
-            said = {name: getattr(given, name) for name in ("text", "origin", "rating", "experienced_at")}
+            said = {"text": given.text, "origin": given.origin, "rating": given.rating, **date_columns(given.date)}
             revisions.append(write.new(Revision, experience_id=experience.id, number=1, subject_id=subject.id, **said))
             experience.current_id = revisions[-1].id
         recorded.append(Recorded(known[print_], subject, is_new, subject.id in new_subjects))
@@ -97,40 +103,25 @@ def source_fingerprint(space_id: str, account_id: str | None, source_ref: str) -
     return digest(space_id, account_id, source_ref)
 
 
-def revise(write: Write, experience: Experience, *, reason: str = "", **changes: Any) -> bool:
-    """Add a revision, unless it would change nothing or the experience is erased."""
-    before = experience.current
-    said = {name: changes.get(name, getattr(before, name)) for name in REVISED}
-    if before.is_erased or all(value == getattr(before, name) for name, value in said.items()):
-        return False
-    after = write.create(Revision, experience_id=experience.id, number=before.number + 1, reason=reason, **said)
-    experience.current = after
-    experience.subject_id = after.subject_id
-    experience.deleted = after.deleted
-    if not experience.source_ref:
-        experience.fingerprint = fingerprint(experience.space_id, experience.author_id, after.subject_id, after)
-    sql.update([experience], ["current", "subject", "deleted", "fingerprint"])
-    experiences_changed(write, [experience.id])
-    subjects_changed(write, [before.subject_id, after.subject_id])
-    if after.deleted != before.deleted:
-        assessments = experience.assessments.not_erased().values_list("id", flat=True)
-        mark_lost(write, [experience.id, *assessments], lost=after.deleted)
-    return True
-
-
 def _claim(write: Write, pairs: list[tuple[NewExperience, Recorded]]) -> None:
     """What is said with an experience cites it."""
-    fields = fields_for(write.space.id, (predicate_key(name) for given, _ in pairs for name in given.facts))
-    place_names = [given.located_in for given, _ in pairs if given.located_in]
-    places = iter(find_or_create_subjects(write, [Mention(name) for name in place_names])[0] if place_names else ())
+    fields = fields_named(write.space.id, {name for given, _ in pairs for name in given.facts})
     assertions: list[tuple[Recorded, Assertion]] = []
     for given, one in pairs:
-        grounds = given.grounds.model_copy(update={"evidence": [Cite(id=one.experience.id), *given.grounds.evidence]})
-        made = fact_assertions(write, one.subject, given.facts, fields, grounds, given.valid_from)
+        terms, source_id = given.terms, one.experience.id
+        grounds = terms.grounds.model_copy(update={"evidence": [Cite(id=source_id), *terms.grounds.evidence]})
+        one.terms = replace(
+            terms, grounds=grounds, dating=replace(terms.dating, observed_at=given.date), source_id=source_id
+        )
+        made = fact_assertions(one.subject, given.facts, fields, one.terms)
+        # The person's words are about the facts, if there are any, and not about a type given in passing.
+        relay = None if given.facts else terms.relay
         if given.subject_type:
-            made.insert(0, classification(one.subject, given.subject_type, grounds))
-        if given.located_in:
-            made.append(relation(one.subject, LOCATED_IN, next(places), grounds))
+            typed = classification(one.subject, given.subject_type, grounds)
+            made.insert(0, replace(typed, source_id=source_id, relay=relay))
+        if given.place and given.place.canonical_id != one.subject.canonical_id:
+            placed = relation(one.subject, LOCATED_IN, given.place, grounds)
+            made.append(replace(placed, dating=Dating(observed_at=given.date), source_id=source_id))
         assertions += [(one, assertion) for assertion in made]
     if assertions:
         for (one, _), taken in zip(assertions, assert_claims(write, [pair[1] for pair in assertions]), strict=True):

@@ -2,29 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from deliberation.claims.merging import names_of
-from evidence import queries
+from evidence import me, queries
+from evidence.known import Known, as_known, brief, known_me
 from evidence.models import Identifier, Subject, SubjectName
-from evidence.search.indexing import names_changed, placed_in, subjects_changed
-from testgraph.kernel import sql
+from evidence.search.indexing import names_changed, subjects_changed
+from evidence.similar import near_matches
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.ids import prefix_of
 from testgraph.kernel.limits import MAX_BATCH
-from testgraph.kernel.principal import COMMONS_ID
-from testgraph.kernel.schema import Name, Named
+from testgraph.kernel.models import ERASED_TEXT
+from testgraph.kernel.principal import COMMONS_ID, SpaceRef
+from testgraph.kernel.schema import Name
 from testgraph.kernel.spaces import nearest
 from testgraph.kernel.text import digest, name_key, predicate_key
-from testgraph.textindex.names import add_names, look_alikes
+from testgraph.textindex.names import add_names
 
 MAX_CANDIDATES = 10
-_Value = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
-Identifiers = Annotated[dict[Name, _Value], Field(max_length=MAX_BATCH, description='Such as {"isbn": "…"}')]
+Identifiers = Annotated[dict[Name, Name], Field(max_length=MAX_BATCH, description='Such as {"isbn": "…"}')]
 
 
 @dataclass(frozen=True)
@@ -35,31 +35,11 @@ class Mention:
     context: str = ""
     identifiers: dict[str, str] = field(default_factory=dict)
     only_without_context: bool = False
+    is_a_title: bool = False  # so "Me" is a book, not the person
 
     @property
     def identifier_keys(self) -> dict[str, str]:
         return {predicate_key(scheme): identifier_key(scheme, value) for scheme, value in self.identifiers.items()}
-
-
-@dataclass(frozen=True)
-class Known:
-    id: str  # as named, which is what a record keeps
-    canonical_id: str
-    space_id: str
-    name: str
-    context: str
-    context_key: str
-
-
-class SubjectSummary(Named):
-    context: str | None = None
-    space: str
-
-
-class SubjectCandidate(SubjectSummary):
-    why: str
-    similarity: float | None = None
-    matched_name: str | None = None
 
 
 def identifier_key(scheme: str, value: str) -> str:
@@ -79,16 +59,23 @@ class Directory:
         self.by_id: dict[str, Subject] = {}
         if ids := {mention.name for mention in mentions if prefix_of(mention.name)}:
             self.by_id = {s.id: s for s in Subject.objects.visible_to(read.principal).filter(id__among=ids)}
+        self.selves = {
+            name: known_me(space, read.principal.account_id or "") for name, space in _naming_me(read, mentions).items()
+        }
         self.identifiers: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         if wanted:
             known = [k for found in (*self.by_name.values(), *self.by_identifier.values()) for k in found]
-            canonical = {one.canonical_id for one in (*known, *map(as_known, self.by_id.values()))}
-            held = Identifier.objects.filter(subject__canonical_id__among=canonical)
+            canonical = {
+                one.canonical_id for one in (*known, *map(as_known, self.by_id.values()), *self.selves.values())
+            }
+            held = Identifier.objects.filter(subject__canonical_id__among=canonical, withdrawn=False)
             held = held.filter(space_id__within={*self.space_ids, COMMONS_ID})
             for canonical_id, scheme, key in held.values_list("subject__canonical_id", "scheme", "key"):
                 self.identifiers[canonical_id][scheme].add(key)
 
     def matches(self, mention: Mention) -> list[Known]:
+        if not mention.is_a_title and (myself := self.selves.get((mention.name, mention.context))):
+            return [myself]
         if prefix_of(mention.name):
             if (subject := self.by_id.get(mention.name)) is None:
                 raise not_found("subject")
@@ -98,12 +85,21 @@ class Directory:
         context = name_key(mention.context)
         identified = [one for key in mention.identifier_keys.values() for one in self.by_identifier[key]]
         fitting = [one for one in identified if not (context and one.context_key) or context == one.context_key]
-        fitting = [one for one in fitting if not self.clashes(one, mention)] or [
-            one
-            for one in self.by_name[name_key(mention.name)]
-            if context in ("", one.context_key) and not self.clashes(one, mention)
-        ]
+        fitting = [one for one in fitting if not self.clashes(one, mention)] or self._named(mention, context)
         return list({one.canonical_id: one for one in reversed(fitting)}.values())[::-1]
+
+    def _named(self, mention: Mention, context: str) -> list[Known]:
+        """A subject's own name goes before another's alias, and a stored subject before the `me` of that name."""
+        key = name_key(mention.name)
+        named = [
+            one for one in self.by_name[key] if context in ("", one.context_key) and not self.clashes(one, mention)
+        ]
+        account_id = self.read.principal.account_id or ""
+        others = [one for one in named if one.id != me.me_id(one.space_id, account_id)]
+        if others or mention.is_a_title:
+            named = others
+        spaces_with_the_name = {one.space_id for one in named if name_key(one.name) == key}
+        return [one for one in named if name_key(one.name) == key or one.space_id not in spaces_with_the_name]
 
     def clashes(self, subject: Known, mention: Mention) -> bool:
         held = self.identifiers[subject.canonical_id]
@@ -123,15 +119,9 @@ class Directory:
         return found
 
 
-def as_known(subject: Subject | queries.KeyedSubject) -> Known:
-    return Known(subject.id, subject.canonical_id, subject.space_id, subject.name, subject.context, subject.context_key)
-
-
-def brief(read: Read, subject: Known) -> SubjectSummary:
-    is_merged = subject.id != subject.canonical_id
-    name = names_of(Subject, [subject.canonical_id])[subject.canonical_id] if is_merged else subject.name
-    space = read.space_name(subject.space_id)
-    return SubjectSummary(id=subject.canonical_id, name=name, context=subject.context or None, space=space)
+def _naming_me(read: Read, mentions: Sequence[Mention]) -> dict[tuple[str, str], SpaceRef]:
+    names = {(mention.name, mention.context) for mention in mentions if not mention.is_a_title}
+    return {name: space for name in names if (space := me.space_of_me(read, *name))}
 
 
 def find_subjects(read: Read, mentions: Sequence[Mention]) -> list[Known]:
@@ -146,17 +136,20 @@ def find_subjects(read: Read, mentions: Sequence[Mention]) -> list[Known]:
             raise not_found("subject", advice, name=mention.name, candidates=near_matches(read, mention.name))
         if len(matches) > 1:
             raise directory.ambiguity(matches)
-        found.append(matches[0])
+        is_me = matches[0] in directory.selves.values()
+        found.append(store_me(read, matches[0]) if is_me and isinstance(read, Write) else matches[0])
     return found
 
 
 def find_or_create_subjects(write: Write, mentions: Sequence[Mention]) -> tuple[list[Known], list[Known]]:
     """Each mention's subject, and those among them that are new. New names and identifiers are kept too."""
     directory = Directory(write, mentions, [write.space.id])
+    directory.selves = {name: store_me(write, myself) for name, myself in directory.selves.items()}
     found, created, names, identifiers = [], [], [], []
     for mention in mentions:
         matches = directory.matches(mention)
-        if mention.only_without_context or (write.principal.is_import and len(matches) > 1):
+        is_me = bool(matches) and matches[0] in directory.selves.values()
+        if not is_me and (mention.only_without_context or (write.principal.is_import and len(matches) > 1)):
             # Nobody is at hand to choose, so a plain name means the oldest subject that has no context.
             matches = [one for one in matches if one.context_key == name_key(mention.context)][:1]
         if len(matches) > 1:
@@ -168,10 +161,11 @@ def find_or_create_subjects(write: Write, mentions: Sequence[Mention]) -> tuple[
         subject = matches[0] if matches else as_known(created[-1])
         found.append(subject)
         namesakes = directory.by_name[name_key(mention.name)]
-        if not prefix_of(mention.name) and subject.canonical_id not in {one.canonical_id for one in namesakes}:
+        is_known_so = subject.canonical_id in {one.canonical_id for one in namesakes}
+        if not (is_known_so or is_me or prefix_of(mention.name)):
             namesakes.append(subject)
             names.append(write.new(SubjectName, named_id=subject.id, text=mention.name, canonical=not matches))
-        identifiers += _new_identifiers(write, directory, subject, mention)
+        identifiers += new_identifiers(write, directory, subject, mention)
     write.add(created)
     add_names(write, names)
     write.add(identifiers)
@@ -181,59 +175,27 @@ def find_or_create_subjects(write: Write, mentions: Sequence[Mention]) -> tuple[
     return found, [as_known(subject) for subject in created]
 
 
-def add_identifiers(write: Write, subject: Known, identifiers: dict[str, str]) -> None:
-    mention = Mention(subject.id, identifiers=identifiers)
-    fresh = _new_identifiers(write, Directory(write, [mention], [write.space.id]), subject, mention)
-    write.add(fresh)
-    names_changed(write, [subject.id] if fresh else [])
+def store_me(write: Write, myself: Known) -> Known:
+    """Give `me` its row, or its name back after an erasure."""
+    if myself.is_stored and myself.name != ERASED_TEXT:
+        return myself
+    name = me.name_of_me(write.space, write.principal.account_id or "")
+    if not Subject.objects.filter(id=myself.id, name=name).exists():  # one call can name it in two ways
+        if myself.is_stored:
+            Subject.objects.filter(id=myself.id).update(name=name)
+        else:
+            write.create(Subject, id=myself.id, canonical_id=myself.id, name=name)
+        add_names(write, [write.new(SubjectName, named_id=myself.id, text=name, canonical=True)])
+        subjects_changed(write, [myself.id])
+    return replace(myself, name=name, is_stored=True)
 
 
-def add_aliases(write: Write, subject: Known, aliases: Sequence[str]) -> None:
-    known = SubjectName.objects.filter(named_id=subject.id, space_id__within=[write.space.id])
-    taken = set(known.values_list("key", flat=True))
-    fresh = [text for key, text in {name_key(alias): alias for alias in aliases}.items() if key not in taken]
-    add_names(write, [write.new(SubjectName, named_id=subject.id, text=text) for text in fresh])
-    names_changed(write, [subject.id] if fresh else [])
-
-
-def rename_subject(write: Write, subject: Subject, name: str) -> None:
-    """The old name stays as an alias."""
-    add_names(write, [write.new(SubjectName, named_id=subject.id, text=name, canonical=True)])
-    subject.name = name
-    sql.update([subject], ["name"])
-    names_changed(write, [subject.id, *placed_in({subject.id})])
-
-
-def near_matches(
-    read: Read, name: str, *, leave_out: Iterable[str] = (), at_least: float = 0.3, most: int = 5
-) -> list[SubjectCandidate]:
-    spaces = {read.space.id, COMMONS_ID} if isinstance(read, Write) else read.principal.visible
-    skipped = set(leave_out)
-    alike = [
-        match for match in look_alikes(SubjectName, spaces, name, at_least=at_least) if match.named_id not in skipped
-    ]
-    if not alike:
-        return []
-    subjects = {row.id: row for row in queries.merged_subjects(match.named_id for match in alike)}
-    offered: dict[str, SubjectCandidate] = {}
-    for match in alike:
-        subject = subjects[match.named_id]
-        if subject.canonical_id not in skipped and subject.canonical_id not in offered:
-            offered[subject.canonical_id] = SubjectCandidate(
-                id=subject.canonical_id,
-                name=subject.canonical_name,
-                context=subject.context or None,
-                space=read.space_name(subject.canonical_space_id),
-                why=match.why,
-                similarity=match.similarity,
-                matched_name=match.text if match.text != subject.canonical_name else None,
-            )
-    return list(offered.values())[:most]
-
-
-def _new_identifiers(write: Write, directory: Directory, subject: Known, mention: Mention) -> list[Identifier]:
+def new_identifiers(write: Write, directory: Directory, subject: Known, mention: Mention) -> list[Identifier]:
     if directory.clashes(subject, mention):
-        message = "The subject has another identifier of that kind. A different identifier means a different subject."
+        message = (
+            "The subject has another identifier of that kind, and a different one means a different subject. If the "
+            "stored one is wrong, pass it to enrich_subject as withdraw_identifiers."
+        )
         raise Refusal(Code.CONFLICT, message, subject=brief(write, subject))
     fresh = []
     for scheme, value in mention.identifiers.items():

@@ -48,6 +48,7 @@ class Moderation(Record):
         WITHDRAW_ALL = "withdraw_all"
         RESTORE_ALL = "restore_all"
         RENAME = "rename"
+        UNDO = "undo"
 
     declaration = Declaration(
         id_prefix="mod",

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from deliberation.claims.citations import mark_lost
+from deliberation.claims.citations import recheck_citations, reground
 from deliberation.claims.kinds import by_kind
 from deliberation.claims.regrouping import regroup
 from deliberation.claims.settling import resettle
@@ -19,9 +19,10 @@ from deliberation.models import (
     Claim,
     Deliberation,
     Question,
+    Relay,
     Stance,
 )
-from evidence.models import Assessment, Experience, Identifier, Subject, SubjectName
+from evidence.models import Assessment, Experience, Identifier, Revision, Subject, SubjectName
 from evidence.operations.fields import regroup_facts
 from evidence.search.indexing import experiences_changed, names_changed, placed_in, subjects_changed
 from taxonomy.kinds import TYPE_EDGE, TYPE_MERGE, mark_tree_stale
@@ -46,6 +47,7 @@ class Redactor:
     def __init__(self, write: Write) -> None:
         self.write = write
         self.blanked: dict[str, set[str]] = defaultdict(set)  # by space
+        self.mentioned: set[str] = set()  # a stored reply on these subjects may list an erased fact's name
         write.reach_dependent_spaces()
 
     def records(self, records: Iterable[Record], **more: Any) -> None:
@@ -61,6 +63,7 @@ class Redactor:
         """With their revisions, assessments and quotations. Returns the ids that can no longer be cited."""
         ids = [experience.id for experience in experiences]
         self.records(experiences)
+        self.relays(Revision.objects.filter(experience_id__among=ids).values_list("relay_id", flat=True))
         for experience in experiences:
             there = self.write.also_in(experience.space_id)
             experiences_changed(there, [experience.id])
@@ -73,12 +76,17 @@ class Redactor:
         citations = list(Citation.objects.filter(cited_id__among=cited_ids))
         self.records(citation for citation in citations if citation.quote)
         for space_id in {citation.space_id for citation in citations}:
-            mark_lost(self.write.also_in(space_id), cited_ids, lost=True)
+            recheck_citations(self.write.also_in(space_id), cited_ids)
 
     def stances(self, stances: Sequence[Stance], **more: Any) -> None:
         self.records(stances, **more)
+        self.relays(stance.relay_id for stance in stances)
         for space_id, group in _by_space(stances):
             resettle(self.write.also_in(space_id), (stance.question_id for stance in group))
+
+    def relays(self, relay_ids: Iterable[str]) -> None:
+        """The person's words about something can repeat it."""
+        self.records(Relay.objects.filter(id__among=set(relay_ids) - {""}).not_erased())
 
     def claims(self, claims: Sequence[Claim]) -> None:
         for space_id, group in _by_space(claims):
@@ -87,6 +95,9 @@ class Redactor:
             flags = Deliberation.objects.filter(contradiction_id__among=[claim.id for claim in group], closed_at=None)
             close(there, flags, Deliberation.Ending.NO_LONGER_IN_CONFLICT)
             regroup(there, group)
+            on_them = Stance.objects.filter(question_id__among=[claim.question_id for claim in group])
+            reground(there, on_them.values_list("id", flat=True))
+            self.mentioned.update(claim.about for claim in before)
             for claim in before:
                 claim.holds = False
             for kind, ended in by_kind(before):
@@ -133,7 +144,7 @@ class Redactor:
         for space_id, ids in self.blanked.items():
             for batch in sql.batches(sorted(ids), IDS_PER_ERASURE):
                 self.write.also_in(space_id).create(Erasure, record_ids=batch)
-        self._stored_replies(set().union(*self.blanked.values()))
+        self._stored_replies(self.mentioned.union(*self.blanked.values()))
         if connection.vendor == "sqlite":  # the old pages would stay in the write-ahead log
             transaction.on_commit(lambda: sql.select("PRAGMA wal_checkpoint(TRUNCATE)"), robust=True)
 
@@ -168,8 +179,8 @@ class Redactor:
         emptied = Question.objects.filter(space_id__in=space_ids, status="retired", answer_count=0)
         for batch in sql.in_batches(emptied.exclude(kind=ERASED_KIND)):
             for question in batch:
-                question.kind, question.key, question.predicate, question.period = ERASED_KIND, question.id, "", ""
-            sql.update(batch, ["kind", "key", "predicate", "period"])
+                question.kind, question.key, question.predicate = ERASED_KIND, question.id, ""
+            sql.update(batch, ["kind", "key", "predicate"])
 
     def _stored_replies(self, ids: set[str]) -> None:
         """A retry must still find its key used, so a reply keeps its ids and its receipt."""

@@ -9,6 +9,7 @@ from portability import standards
 from portability.exporting import space_lines
 from portability.format import as_text
 from testgraph.kernel.context import Read
+from testgraph.kernel.executor import bring_up_to_date
 from testgraph.kernel.locks import read_snapshot
 from testgraph.kernel.models import Space
 from testgraph.kernel.principal import Principal, SpaceRef
@@ -39,5 +40,6 @@ def export(space: Space, form: str, account: Account | None, file: IO[bytes]) ->
     reader = Principal(
         account_id=account.id if account else None, spaces={space.id: SpaceRef(space.id, space.kind, space.name)}
     )
+    bring_up_to_date(reader.visible)
     with read_snapshot():
         FORMS[form].write(Read(reader), space.id, file)

@@ -11,6 +11,7 @@ from oauth2_provider.models import AccessToken, Grant, RefreshToken
 
 from accounts.models import Account, Connection, Invitation, LoginLink, Membership, OAuthConsent
 from deliberation.models import Citation, Claim, Contribution, Stance
+from evidence.me import me_id
 from evidence.models import (
     CLASSIFICATION_KIND,
     FACT_KIND,
@@ -47,6 +48,7 @@ from testgraph.kernel.records import record_models
 from testgraph.kernel.schema import Id, WriteInput
 
 AGREE, WITHDRAW = Stance.Position.AGREE, Stance.Position.WITHDRAW
+WITHDRAWN = {"position": WITHDRAW, "valid_from": "", "valid_until": "", "earlier": ""}
 ABOUT_SUBJECTS = (CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND)
 SAVES = ("save_experience", "share_experience", "approve_share", "import_reviews", "import_memory")
 
@@ -85,6 +87,7 @@ def erase_account(write: Write, args: WriteInput) -> Done:
         _erase_experiences(redactor, experiences, own)
     _erase_assertions(redactor, theirs, own, write.space.id)
     for assessments in sql.in_batches(Assessment.objects.filter(theirs)):
+        redactor.records(assessments)
         redactor.quotations([assessment.id for assessment in assessments])
     for contributions in sql.in_batches(Contribution.objects.filter(theirs)):
         redactor.records(contributions, source_model="", family="")
@@ -130,7 +133,7 @@ def _erase_experiences(redactor: Redactor, experiences: list[Experience], own: s
         claim_id__within=[claim.id for claim in claims],
         author_id__within=own,
     )
-    redactor.stances([*on_erased, *(stance for stance in mine if stance.id not in supported)], position=WITHDRAW)
+    redactor.stances([*on_erased, *(stance for stance in mine if stance.id not in supported)], **WITHDRAWN)
     redactor.claims(claims)
     redactor.subjects(subjects)
     _erase_what_it_added_to(redactor, subject_ids - set(gone), receipts)
@@ -211,7 +214,7 @@ def _erase_unused_types(redactor: Redactor, types: RecordQuerySet, own: set[str]
 def _erase_assertions(redactor: Redactor, theirs: Q, own: set[str], personal_id: str) -> None:
     for stances in sql.in_batches(Stance.objects.filter(theirs).select_related("claim")):
         nameless = {"source_model": "", "family": "", "confidence": None}
-        redactor.stances([s for s in stances if s.claim.kind in ABOUT_SUBJECTS], position=WITHDRAW, **nameless)
+        redactor.stances([s for s in stances if s.claim.kind in ABOUT_SUBJECTS], **WITHDRAWN, **nameless)
         redactor.stances([s for s in stances if s.claim.kind not in ABOUT_SUBJECTS], **nameless)
     backed = Stance.objects.filter(question=OuterRef("question"), claim=OuterRef("id"), position=AGREE, blind=True)
     unbacked = Q(~Exists(backed), kind__in=ABOUT_SUBJECTS) | Q(space_id=personal_id)
@@ -220,6 +223,9 @@ def _erase_assertions(redactor: Redactor, theirs: Q, own: set[str], personal_id:
     for subjects in sql.in_batches(Subject.objects.filter(theirs).not_erased()):
         shared = Subject.objects.filter(id__among=[one.id for one in subjects if one.space_id != personal_id])
         redactor.subjects([one for one in subjects if one.space_id == personal_id] + _unused_subjects(shared, own))
+    # In a team the person's `me` goes by their name, so it goes even if others have built on it.
+    selves = [me_id(space_id, redactor.write.principal.account_id or "") for space_id in redactor.write.parts]
+    redactor.subjects(list(Subject.objects.filter(id__among=selves).not_erased()))
     redactor.subject_parts(
         list(SubjectName.objects.filter(theirs, canonical=False).not_erased()),
         list(Identifier.objects.filter(space_id=personal_id).not_erased()),

@@ -9,7 +9,17 @@ from django.utils import timezone
 
 from accounts.models import Account, Connection
 from deliberation.models import Citation, Claim, Contribution, Deliberation, Mergeable, Stance, StatusChange
-from evidence.models import FACT_KIND, MERGE_KIND, Assessment, Experience, Identifier, Revision, Subject, SubjectName
+from evidence.models import (
+    FACT_KIND,
+    MERGE_KIND,
+    Assessment,
+    Experience,
+    Identifier,
+    NameWithdrawal,
+    Revision,
+    Subject,
+    SubjectName,
+)
 from portability.format import DELIBERATION, FORMAT, STATUS_CHANGE, VERSION, Line
 from portability.verify.chains import entries_of
 from taxonomy.graph import Lineage
@@ -96,6 +106,7 @@ def commons_items_of(space_id: str) -> dict[str, set[str]]:
     add(Stance, Q(question_id__among=of(Claim, "question_id"), claim_id__within=ids["clm"], live=True, muted=False))
     add(SubjectName, Q(named_id__among=ids["sub"]))
     add(Identifier, Q(subject_id__among=ids["sub"]))
+    add(NameWithdrawal, Q(target_id__among=ids["snm"] | ids["idn"]))
     add(TypeName, Q(named_id__among=ids["typ"]))
     own_fields = FieldName.objects.filter(space_id=space_id).values("key")
     in_use = Claim.objects.filter(space_id=space_id, kind=FACT_KIND).values("predicate")
@@ -114,6 +125,8 @@ def _record_line(record: Any, space_id: str) -> Line:
     if record.space_id != space_id:
         line["embedded"] = True
         line["state"] |= {"resolution_id": ""} if kind == "claim" else {}
+        if kind == "stance":  # only the live ones come along
+            line["sealed"].pop("replaces_id", None)
         if kind == "revision" and record.deleted:  # its author, or a moderator, has hidden these words
             line["sealed"] |= {"text": "", "reason": ""}
     return line

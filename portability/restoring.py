@@ -15,6 +15,7 @@ from deliberation import reasons
 from deliberation.claims.kinds import KINDS, by_kind
 from deliberation.claims.loading import QuestionSet, key_of
 from deliberation.models import ERASED_KIND, Claim, Deliberation, Judged, Question, Stance, StatusChange
+from evidence.me import me_id
 from evidence.models import Revision
 from portability import format_1
 from portability.format import DELIBERATION, STATUS_CHANGE, Line, models_by_line_type
@@ -50,6 +51,7 @@ class SpaceImporter(Importer[list[Line]]):
             raise bad_file(f"{file.name} does not verify. {problem}")
         self.models = models_by_line_type()
         self.left_behind = {"header", "end", *(n for n, model in self.models.items() if not model.declaration.restored)}
+        self.exporters_me = me_id(self.header["space"]["id"], self.header["exported_by"] or "")
         self.owner_id: str | None = None
         self.embedded: set[str] = set()
         self.in_commons: set[str] = set()
@@ -167,6 +169,8 @@ class SpaceImporter(Importer[list[Line]]):
     def _id(self, id: str) -> str:
         """An id is kept unless another space here has the file's ids. Shifting all alike keeps their order."""
         prefix = prefix_of(id)
+        if id == self.exporters_me and self.owner_id:
+            return me_id(self.space_id, self.owner_id)
         is_voice = prefix in ("con", "acc") and self.header["space"]["id"] != self.space_id
         if not prefix or id in self.in_commons or not (self.shifted or is_voice or id in self.embedded):
             return id
@@ -262,11 +266,10 @@ def _file_under_questions(write: Write, claims: list[Claim]) -> None:
     placed = [(c, place) for kind, group in by_kind(claims) for c, place in zip(group, kind.place(group), strict=True)]
     question_set = QuestionSet((write.space.id, key_of(claim.kind, place)) for claim, place in placed)
     for claim, place in placed:
-        question = question_set.case_for(
-            write.space.id, claim.kind, place, key_of(claim.kind, place), claim.period
-        ).question
+        question = question_set.case_for(write.space.id, claim.kind, place, key_of(claim.kind, place)).question
         question.status = question.status or "proposed"
-        claim.question_id, claim.about, claim.toward = question.id, place.about, place.toward
+        claim.question_id = question.id
+        claim.about, claim.term, claim.toward = place.about, place.term, place.toward
     sql.insert([case.question for case in question_set if case.question._state.adding])
 
 

@@ -8,14 +8,15 @@ from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import F, Q
 
 from accounts.authors import authors_of
 from deliberation.models import Citation, Claim, Resolution, Stance
 from deliberation.replies.answers import word
-from evidence.kinds.facts import value_text
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND, Experience, Revision, Subject
+from evidence.relation_names import read_relation
 from evidence.replies.experiences import plain_number
+from evidence.values import value_text
 from portability.exporting import commons_items_of
 from taxonomy.graph import paths_of
 from taxonomy.models import IS_LISTED, SubjectType, TypeEdge, TypeName
@@ -42,7 +43,7 @@ def write_csv(read: Read, space_id: str, file: IO[bytes]) -> None:
             subject, said = subjects[one.subject.canonical_id], one.current
             row = (
                 *(subject.name, subject.context, types.get(subject.id), said.text, plain_number(said.rating)),
-                *(instant(said.experienced_at or one.created_at), said.origin, one.author.label, one.source, one.id),
+                *(said.when or instant(one.created_at), said.origin, one.author.label, one.source, one.id),
             )
             writer.writerow(_FORMULA.sub("'", str(cell or "")) for cell in row)
     text.detach()
@@ -77,12 +78,15 @@ def write_graphml(read: Read, space_id: str, file: IO[bytes]) -> None:
     import networkx as nx
 
     graph = nx.MultiDiGraph()
-    claims = Claim.objects.filter(space_id=space_id, holds=True, leads=True)
+    claims = Claim.objects.filter(space_id=space_id, holds=True, group_id=F("id"))
     for batch in sql.in_batches(claims.filter(kind=RELATION_KIND).select_related("author")):
         read.show(claim.id for claim in batch)
         for claim in batch:
             about = {"relation": claim.content or claim.predicate, "status": claim.status, "author": claim.author.label}
-            graph.add_edge(claim.about, claim.toward, key=claim.id, **_for_xml(about))
+            ends = (
+                (claim.toward, claim.about) if read_relation(claim.predicate).inverse else (claim.about, claim.toward)
+            )
+            graph.add_edge(*ends, key=claim.id, **_for_xml(about))
     own = Subject.objects.filter(space_id=space_id).exclude(names__text="").values("canonical_id")
     for subjects in sql.in_batches(Subject.objects.filter(Q(id__in=own) | Q(id__among=list(graph)))):
         types = _types_of(read, space_id, [subject.id for subject in subjects])

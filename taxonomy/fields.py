@@ -1,6 +1,7 @@
 """Fields: reusable fact names with versioned schemas."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,6 +16,7 @@ from testgraph.kernel.spaces import distance
 from testgraph.kernel.text import predicate_key
 
 ACTIVE = "active"
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 
 def fields_for(space_id: str, keys: Iterable[str]) -> dict[str, FieldVersion]:
@@ -28,6 +30,20 @@ def fields_for(space_id: str, keys: Iterable[str]) -> dict[str, FieldVersion]:
     versions = FieldVersion.objects.usable_in(space_id).filter(key__among={key for _, key in meant.values()})
     newest = {(version.space_id, version.key): version for version in versions.order_by("version")}
     return {key: newest[field] for key, field in meant.items()}
+
+
+def fields_named(space_id: str, names: Iterable[str]) -> dict[str, FieldVersion]:
+    """`fields_for`, by the names as given. `homeCity` also finds `home_city`."""
+    spellings = {name: (predicate_key(name), predicate_key(_WORD_START.sub("_", name))) for name in names}
+    fields = fields_for(space_id, (key for keys in spellings.values() for key in keys))
+    found = {name: fields.get(as_given) or fields.get(spaced) for name, (as_given, spaced) in spellings.items()}
+    return {name: field for name, field in found.items() if field}
+
+
+def case_matters(field: FieldVersion | None) -> bool:
+    """A schema that lists or patterns its values cares how they are spelled. `caseSensitive` says so outright."""
+    schema = json.loads(field.schema) if field else {}
+    return bool(schema.get("caseSensitive", schema.keys() & {"enum", "const", "pattern"}))
 
 
 def check_value(name: str, field: FieldVersion | None, value: Any) -> None:

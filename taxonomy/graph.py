@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from deliberation.claims.merging import names_of
+from deliberation.queries import names_of
 from taxonomy import queries
 from taxonomy.models import SubjectType
 from taxonomy.replies import TypeSummary

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from django.db.models import Exists, OuterRef, Q
 
 from deliberation.claims.kinds import Place, QuestionKind, Wording
-from deliberation.claims.merging import MergeKind, canonical_ids, names_of
+from deliberation.claims.merging import MergeKind
 from deliberation.claims.settling import resettle
 from deliberation.models import Claim, Mergeable
+from deliberation.queries import canonical_ids, names_of
 from deliberation.replies.parts import AnswerFields
+from deliberation.rule import Status
 from taxonomy import queries
 from taxonomy.graph import Lineage
 from taxonomy.models import IS_LISTED, StaleTree, SubjectType, TypeEdge
@@ -72,6 +74,10 @@ class TypeMergeKind(MergeKind):
     def check_support(self, write: Write, claim: Claim) -> None:
         if not self.may_absorb({claim.topic}, {claim.target}):
             raise Refusal(Code.CYCLE, "One of these types is below the other, so merging them would make a cycle.")
+
+    def displaces(self, write: Write, absorbed_id: str, keeper_id: str) -> bool:
+        verified = Claim.objects.filter(toward=absorbed_id, status=Status.VERIFIED, space_id__within=[write.space.id])
+        return verified.exclude(kind__in=(self.name, TypeEdgeKind.name)).exists()
 
     def may_absorb(self, absorbed: set[str], keeper: set[str]) -> bool:
         now = canonical_ids(SubjectType, absorbed | keeper)

@@ -2,7 +2,7 @@
 
 from deliberation import operations as deliberating
 from evidence.causal import operations as causal
-from evidence.operations import answering, claims, experiences, fields, relations, sharing, work
+from evidence.operations import answering, claims, experiences, fields, relations, saving, sharing, work
 from evidence.operations.changes import list_changes
 from evidence.operations.fetch import fetch
 from evidence.search.operation import search
@@ -12,7 +12,7 @@ from taxonomy.operations import browsing, editing
 OPERATIONS = [
     search,
     fetch,
-    experiences.save_experience,
+    saving.save_experience,
     experiences.correct_experience,
     experiences.delete_experience,
     sharing.share_experience,

@@ -103,6 +103,7 @@ def _cafes(person: Principal, gpt: _Voice, claude: _Voice, gemini: _Voice, agent
         located_in="Alfama",
         facts={"opens": "08:00", "wifi": True},
         rating=5,
+        experienced_at="2026-05-17",
     )
     gpt("relate_subjects", relations=[{"source": "Alfama", "relation": "part_of", "target": "Lisbon"}])
     agent("classify_subject", subject="Café Andorinha", subject_type="place > bakery")

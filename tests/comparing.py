@@ -14,10 +14,14 @@ def beliefs(space):
         Deliberation: ("ending", "opened_at"),
     }
     return {
-        model.__name__: list(model.objects.filter(space=space).order_by("id").values_list(*names))
+        model.__name__: list(model.objects.filter(space=space).order_by(*_age(model)).values_list(*names))
         for model, names in columns.items()
     }
 
 
 def space_of(name):
     return Space.objects.get(kind="personal", memberships__account__username=name)
+
+
+def _age(model):
+    return ("opened_at", "id") if model is Deliberation else ("created_at", "id")

@@ -71,6 +71,10 @@ def fill(person, space, word=SECRET):
     third.enrich_subject(subject=a, facts={"active": True})
     third.enrich_subject(subject=d, facts={"active": True})
     third.delete_experience(id=third.save(f"Gone {word}", word)["experience_id"])
+    second.enrich_subject(subject=saved["subject_id"], withdraw_aliases=[f"orange {word}"], aliases=[f"red {word}"])
+    first.save("me", f"Mine {word}.", facts={"home": f"old {word}"}, valid_from="2020")
+    second.enrich_subject(subject="me", facts={"home": f"new {word}"}, earlier="ended", person_said=f"I moved {word}.")
+    third.enrich_subject(subject="me", facts={"rent": f"next {word}"}, valid_from="2099")
     first.share_experience(id=saved["experience_id"], to_space="commons") if space.kind != "commons" else None
     return saved | thread | {"proposal_id": proposal["contribution_id"], "cause": a, "ais": (first, second, third)}
 

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from deliberation.claims.settling import resettle
 from deliberation.models import Citation, Stance
+from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.ids import prefix_of
@@ -68,19 +69,23 @@ def latest_citations(holder_ids: Iterable[str], most: int) -> QuerySet[Citation]
     return Citation.objects.filter(holder_id__among=list(holder_ids)).annotate(rank=rank).filter(rank__lte=most)
 
 
-def mark_lost(write: Write, cited_ids: Iterable[str], *, lost: bool) -> None:
-    """Cited evidence was deleted or restored. A stance stays grounded while any of its citations stands."""
+def recheck_citations(write: Write, cited_ids: Iterable[str]) -> None:
+    """Cited evidence was deleted, restored, moved or erased."""
     write.reach_dependent_spaces()
-    citations = Citation.objects.filter(cited_id__among=set(cited_ids))
-    citations.update(lost=lost)
-    reground(write, set(citations.values_list("holder_id", flat=True)))
+    holder_ids: set[str] = set()
+    for citations in sql.in_batches(Citation.objects.filter(cited_id__among=set(cited_ids))):
+        for derived in Citation.declaration.derived:
+            sql.update([citation for citation, _ in derived.correct(citations)], derived.columns)
+        holder_ids.update(citation.holder_id for citation in citations)
+    reground(write, holder_ids)
 
 
-def reground(write: Write, holder_ids: set[str]) -> None:
-    standing = set(Citation.objects.filter(holder_id__among=holder_ids, lost=False).values_list("holder_id", flat=True))
-    Stance.objects.filter(id__among=standing).update(grounded=True)
-    Stance.objects.filter(id__among=holder_ids - standing).update(grounded=False)
-    resettle(write, Stance.objects.filter(id__among=holder_ids).values_list("question_id", flat=True))
+def reground(write: Write, holder_ids: Iterable[str]) -> None:
+    """Work out again all that these stances take from other records, and what follows for their questions."""
+    for stances in sql.in_batches(Stance.objects.filter(id__among=set(holder_ids))):
+        for derived in Stance.declaration.derived:
+            sql.update([stance for stance, _ in derived.correct(stances)], derived.columns)
+        resettle(write, (stance.question_id for stance in stances))
 
 
 def _cited_text(write: Write, cited_id: str, position: int) -> str:

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from deliberation.models import ERASED_KIND, Claim, Deliberation, Question
 from deliberation.replies.parts import AnswerFields, EvidenceLine, Side
-from deliberation.rule import Verdict, effects
+from deliberation.rule import Judgement, effects
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.models import ERASED_TEXT
@@ -21,6 +21,22 @@ class Place:
     toward: str
     predicate: str = ""
     part: str = ""  # tells apart the yes-or-no questions that share a topic and a predicate
+    shared_spelling: str = ""  # of the predicate, if it has several
+
+    @property
+    def term(self) -> str:
+        return self.shared_spelling or self.predicate
+
+
+class Meaning(NamedTuple):
+    """Claims with the same `key` are one answer."""
+
+    key: str
+    broader: frozenset[str] = frozenset()  # the meanings that it implies
+    single: bool = False  # of a fact: no other value can hold beside it
+
+
+ONE_MEANING = Meaning("yes")
 
 
 @dataclass(frozen=True)
@@ -32,6 +48,7 @@ class Wording:
 
 class QuestionKind(ABC):
     name: ClassVar[str]
+    per_value: ClassVar[bool] = False  # its answers hold for a time, and a voice can give several
 
     @abstractmethod
     def place(self, claims: Sequence[Claim]) -> list[Place]: ...
@@ -47,12 +64,16 @@ class QuestionKind(ABC):
     def apply(self, write: Write, claims: Sequence[Claim]) -> None:
         """Update this kind's own tables for claims that began or stopped to hold, or that moved."""
 
-    def meanings(self, claims: Sequence[Claim]) -> dict[str, tuple[str, frozenset[str]]]:
-        """For each claim's id, its meaning and the broader ones that it implies. By default all are one answer."""
-        return {claim.id: ("yes", frozenset()) for claim in claims}
+    def meanings(self, claims: Sequence[Claim]) -> dict[str, Meaning]:
+        """By claim id. By default all are one answer."""
+        return dict.fromkeys((claim.id for claim in claims), ONE_MEANING)
 
-    def holds(self, claim: Claim, verdict: Verdict, space_kind: str) -> bool:
-        return effects.holds(verdict)
+    def holds(self, claim: Claim, judgement: Judgement, space_kind: str) -> bool:
+        return effects.holds(judgement.verdicts[claim.id])
+
+    def would_undo_a_ruling(self, write: Write, claim: Claim) -> bool:
+        """Whether the claim, once it holds, would displace what a person verified on another question."""
+        return False
 
     def check_support(self, write: Write, claim: Claim) -> None:  # noqa: B027 - most kinds allow any
         """Raise a Refusal if the writer may not support this claim."""

@@ -1,5 +1,6 @@
 """`same_as` claims, for subjects and types alike. A merge moves no record: it sets `canonical_id` and regroups."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -12,13 +13,11 @@ from deliberation.claims.regrouping import regroup_around
 from deliberation.models import Claim, Mergeable
 from deliberation.queries import canonical_ids, names_of
 from deliberation.replies.parts import AnswerFields
-from deliberation.rule import Verdict, effects
+from deliberation.rule import Judgement, effects
 from testgraph.kernel import sql
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.spaces import distance
-
-__all__ = ["SAME_AS", "MergeKind", "canonical_ids", "names_of"]
 
 SAME_AS = "same_as"
 
@@ -40,8 +39,21 @@ class MergeKind(QuestionKind):
         pairs = (sorted((claim.topic, claim.target)) for claim in claims)
         return [Place(first, second, SAME_AS, second) for first, second in pairs]
 
-    def holds(self, claim: Claim, verdict: Verdict, space_kind: str) -> bool:
-        return effects.merge_holds(verdict, held_before=claim.holds, in_personal_space=space_kind == "personal")
+    def holds(self, claim: Claim, judgement: Judgement, space_kind: str) -> bool:
+        return effects.merge_holds(
+            judgement.verdicts[claim.id],
+            held_before=claim.holds,
+            challenged=judgement.challenged,
+            in_personal_space=space_kind == "personal",
+        )
+
+    def would_undo_a_ruling(self, write: Write, claim: Claim) -> bool:
+        now = canonical_ids(self.model, (claim.topic, claim.target))
+        return now[claim.topic] != now[claim.target] and self.displaces(write, now[claim.topic], now[claim.target])
+
+    @abstractmethod
+    def displaces(self, write: Write, absorbed_id: str, keeper_id: str) -> bool:
+        """Whether the merge would change a type that a person verified."""
 
     def word(self, read: Read, claims: Sequence[Claim]) -> list[Wording]:
         names = names_of(self.model, (id for claim in claims for id in (claim.topic, claim.target)))

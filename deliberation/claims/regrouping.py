@@ -9,7 +9,7 @@ from deliberation.claims.kinds import Place, by_kind
 from deliberation.claims.loading import QuestionSet, key_of
 from deliberation.claims.settling import settle
 from deliberation.debate.lifecycle import carry_deliberations, close
-from deliberation.models import Claim, Deliberation, Question, Stance
+from deliberation.models import Claim, Deliberation, Question
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 
@@ -30,18 +30,18 @@ def regroup_around(write: Write, canonical_ids: Iterable[str]) -> None:
 
 def regroup(write: Write, claims: Sequence[Claim]) -> None:
     moves = _moves(claims)
-    series = {(move.claim.space_id, key) for move in moves for key in (move.key, move.left.key)}
-    question_set = QuestionSet(series)
+    addresses = {(move.claim.space_id, key) for move in moves for key in (move.key, move.left.key)}
+    question_set = QuestionSet(addresses)
     for claim, _, place, key in moves:
-        claim.question = question_set.case_for(claim.space_id, claim.kind, place, key, claim.period).question
-        claim.about, claim.toward = place.about, place.toward
+        claim.question = question_set.case_for(claim.space_id, claim.kind, place, key).question
+        claim.about, claim.toward, claim.term = place.about, place.toward, place.term
     moved = [move.claim for move in moves]
     sql.insert([question for question in question_set.questions if question._state.adding])
-    sql.update(moved, ["question", "about", "toward"])
+    sql.update(moved, ["question", "about", "toward", "term"])
     _move_stances(question_set, {claim.id: claim.question_id for claim in moved})
 
     carried = carry_deliberations({move.left.id: move.claim.question_id for move in moves if not move.claim.is_erased})
-    settled = QuestionSet(series)
+    settled = QuestionSet(addresses)
     settle(write, settled, moved=moved)
     were_open = {move.left.id for move in moves if move.left.is_open}
     are_open = {question.id for question in settled.questions if question.is_open}
@@ -54,18 +54,20 @@ def _moves(claims: Sequence[Claim]) -> list[_Move]:
     for kind, group in by_kind(claims):
         for claim, place in zip(group, kind.place(group), strict=True):
             key = key_of(kind.name, place)
-            if (key, place.about, place.toward) != (claim.question.key, claim.about, claim.toward):
+            if (key, place.about, place.toward, place.term) != (
+                claim.question.key,
+                claim.about,
+                claim.toward,
+                claim.term,
+            ):
                 moves.append(_Move(claim, claim.question, place, key))
     return moves
 
 
 def _move_stances(question_set: QuestionSet, new_homes: dict[str, str]) -> None:
-    """Stances follow their claims. Where one voice then has two in a question, its newest counts."""
-    stances = [stance for case in question_set for stance in case.stances]
-    stances.sort(key=lambda stance: (stance.created_at, stance.id))
-    for stance in stances:
-        stance.question_id = new_homes.get(stance.claim_id, stance.question_id)
+    """Stances follow their claims. `settle` then works out which are live, as a voice may now have two."""
+    moving = [stance for stance in question_set.stances if stance.claim_id in new_homes]
+    for stance in moving:
+        stance.question_id = new_homes[stance.claim_id]
         stance.live = False
-    sql.update(stances, ["question", "live"])
-    newest = {(stance.question_id, stance.voice): stance.id for stance in stances}
-    Stance.objects.filter(id__among=list(newest.values())).update(live=True)
+    sql.update(moving, ["question", "live"])

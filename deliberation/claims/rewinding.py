@@ -1,12 +1,24 @@
-"""Turning loaded cases, in memory, into what they were at an earlier time."""
+"""Turning loaded cases, in memory, into what held at another time, or what the server knew then."""
 
 from collections.abc import Iterable
 from datetime import datetime
 
 from deliberation import rule
-from deliberation.claims.loading import Case
+from deliberation.claims.cases import Case, answers_of
+from deliberation.claims.settling import apply_judgement
 from deliberation.models import Claim, StatusChange
 from deliberation.rule import Status
+
+
+def as_they_held(cases: Iterable[Case], moment: datetime) -> list[Case]:
+    """Facts and relations at that moment, by all that is known now. Other cases stay as they are."""
+    cases = list(cases)
+    dated = [case for case in cases if case.per_value and case.claims]
+    answers = answers_of(dated)
+    for case in dated:
+        apply_judgement(case, case.judge(answers[case.question.id], moment, as_of=moment), space_kind="")
+        case.question.challenged = case.question.evidence_lost = False
+    return cases
 
 
 def rewind(cases: Iterable[Case], moment: datetime) -> list[Case]:
@@ -18,17 +30,16 @@ def rewind(cases: Iterable[Case], moment: datetime) -> list[Case]:
     for case in cases:
         case.claims = [claim for claim in case.claims if claim.created_at <= moment]
         case.stances = [stance for stance in case.stances if stance.created_at <= moment]
-        newest = {stance.voice: stance.id for stance in case.stances}
-        for stance in case.stances:
-            stance.live = newest[stance.voice] == stance.id
+        case.resolutions = {id: made for id, made in case.resolutions.items() if made.created_at <= moment}
+        case.update_liveness()
+    cases = as_they_held((case for case in cases if case.claims), moment)  # for their dates
+    for case in cases:
         for claim in case.claims:
             _set_back(claim, latest.get(claim.id))
         headline_status = case.headline.status if case.headline else Status.RETIRED
         case.question.status = rule.question_status(headline_status, [claim.status for claim in case.claims])
         case.question.challenged = case.question.evidence_lost = False
-        if case.resolution and case.resolution.created_at > moment:
-            case.resolution = None
-    return [case for case in cases if case.claims]
+    return cases
 
 
 def _set_back(claim: Claim, then: StatusChange | None) -> None:

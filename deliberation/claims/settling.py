@@ -2,21 +2,24 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from deliberation import reasons, rule
+from deliberation.claims.cases import Case, answers_of
 from deliberation.claims.kinds import KINDS, by_kind
 from deliberation.claims.loading import QuestionSet
 from deliberation.debate.lifecycle import open_and_close
-from deliberation.models import Claim, Question, StatusChange
+from deliberation.models import Claim, Question, Stance, StatusChange
 from deliberation.rule import Status
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.models import Space
 
-CLAIM_CACHE = (*Claim.JUDGED, "counted", "successor_id")
-QUESTION_CACHE = ("status", "answer_count", "challenged", "evidence_lost")
+CLAIM_CACHE = (*Claim.JUDGED, *Claim.PRESENT)
+QUESTION_CACHE = ("status", "answer_count", "challenged", "evidence_lost", "due_at")
 RESETTLE_BATCH = 500
+_NO_ANSWERS = rule.Judgement(Status.RETIRED, "", {})
 
 
 class _Standing(NamedTuple):
@@ -36,12 +39,13 @@ def settle(write: Write, question_set: QuestionSet, *, moved: Sequence[Claim] = 
     """Judge the questions, store what is new or changed, and let each kind update its own tables."""
     claims_before = {claim.id: copy(claim) for claim in question_set.claims if not claim._state.adding}
     questions_before = {one.id: copy(one) for one in question_set.questions if not one._state.adding}
-    refresh_caches(question_set, _space_kinds(write, question_set.questions))
+    refresh_caches(question_set, _space_kinds(write, question_set.questions), write.now)
 
     _store_changed(question_set.questions, questions_before, QUESTION_CACHE)
     _store_changed(question_set.claims, claims_before, CLAIM_CACHE)
+    _store_liveness(question_set.stances)
     _store_new(write, question_set)
-    _record_history(write, question_set.claims, claims_before)
+    _record_history(write, question_set.claims, claims_before, questions_before)
 
     was_open = {question.id for question in questions_before.values() if question.is_open}
     open_and_close(write, [case for case in question_set if case.question.is_open or case.question.id in was_open])
@@ -53,27 +57,44 @@ def settle(write: Write, question_set: QuestionSet, *, moved: Sequence[Claim] = 
         kind.apply(write, claims)
 
 
-def refresh_caches(question_set: QuestionSet, space_kinds: dict[str, str]) -> None:
-    """Set the cached columns in memory. `verify` compares them with the stored ones."""
-    judgements = question_set.judge()
+def refresh_caches(
+    question_set: QuestionSet, space_kinds: dict[str, str], now: datetime, *, catch_up: bool = True
+) -> None:
+    """Set the cached columns in memory. Without `catch_up`, a question that is due is judged as it was just before."""
+    answers = answers_of(question_set)
     for case in question_set:
-        question = case.question
-        judgement = judgements.get(question.id) or rule.Judgement(Status.RETIRED, "", {})
-        question.status = judgement.status
-        question.challenged = judgement.challenged
-        question.evidence_lost = judgement.evidence_lost
-        question.answer_count = len(case.claims)
-        for claim in case.claims:
-            verdict = judgement.verdicts[claim.id]
-            claim.status = verdict.status
-            claim.reason = verdict.reason
-            claim.figures = reasons.stored(verdict.figures)
-            claim.rule_version = rule.VERSION
-            claim.counted = verdict.counted
-            claim.retired_as = verdict.retired_as
-            claim.successor_id = verdict.successor_id or ""
-            claim.leads = claim.id == judgement.headline_id
-            claim.holds = KINDS[claim.kind].holds(claim, verdict, space_kinds[claim.space_id])
+        case.update_liveness()
+        moment, due_at = now, case.question.due_at
+        if due_at and not catch_up:
+            moment = min(now, due_at - timedelta(microseconds=1))
+        judgement = case.judge(answers[case.question.id], moment) if case.claims else _NO_ANSWERS
+        apply_judgement(case, judgement, space_kinds[case.question.space_id])
+
+
+def apply_judgement(case: Case, judgement: rule.Judgement, space_kind: str) -> None:
+    question = case.question
+    question.status = judgement.status
+    question.challenged = judgement.challenged
+    question.evidence_lost = judgement.evidence_lost
+    question.due_at = judgement.changes_at
+    question.answer_count = len(case.claims)
+    for claim in case.claims:
+        verdict = judgement.verdicts[claim.id]
+        claim.status = verdict.status
+        claim.reason = verdict.reason
+        claim.figures = reasons.stored(verdict.figures)
+        claim.rule_version = rule.VERSION
+        claim.counted = verdict.counted
+        claim.retired_as = verdict.retired_as
+        claim.successor_id = verdict.successor_id or ""
+        claim.leads = claim.id == judgement.headline_id
+        claim.holds = KINDS[claim.kind].holds(claim, judgement, space_kind)
+        claim.group_id = verdict.group_id
+        claim.date = verdict.dates.date
+        claim.valid_from = verdict.dates.valid_from
+        claim.valid_until = verdict.dates.valid_until
+        claim.start_unknown = verdict.dates.start_unknown
+        claim.ended_by = next(iter(verdict.dates.ended_by), "")
 
 
 def cache_of(row: Any) -> tuple[Any, ...]:
@@ -90,20 +111,32 @@ def _store_changed(rows: Sequence[Any], before: Mapping[str, Any], columns: Sequ
     sql.update([row for row in rows if row.id in before and cache_of(row) != cache_of(before[row.id])], columns)
 
 
+def _store_liveness(stances: Sequence[Stance]) -> None:
+    changed = [one for one in stances if not one._state.adding and one.stored_liveness != (one.live, one.per_value)]
+    changed.sort(key=lambda stance: stance.live)  # a voice may not have two, even between two statements
+    sql.update(changed, ["live", "per_value"])
+    for stance in stances:
+        stance.stored_liveness = (stance.live, stance.per_value)
+
+
 def _store_new(write: Write, question_set: QuestionSet) -> None:
     with sql.together():
         sql.insert([question for question in question_set.questions if question._state.adding])
         write.add([claim for claim in question_set.claims if claim._state.adding])
-        write.add([stance for case in question_set for stance in case.stances if stance._state.adding])
+        write.add([stance for stance in question_set.stances if stance._state.adding])
 
 
-def _record_history(write: Write, claims: Sequence[Claim], before: Mapping[str, Claim]) -> None:
+def _record_history(
+    write: Write, claims: Sequence[Claim], before: Mapping[str, Claim], questions_before: Mapping[str, Question]
+) -> None:
     changes = []
     for claim in claims:
         old = before.get(claim.id)
         if _Standing.of(claim) == (_Standing.of(old) if old else _Standing()):
             continue
         change = StatusChange(space_id=claim.space_id, claim_id=claim.id, at=write.now)
+        if (question := questions_before.get(claim.question_id)) and question.due_at and old:
+            change.at = min(question.due_at, write.now)  # it changed on its day, whenever somebody next called
         change.by_upgrade = old is not None and old.rule_version != claim.rule_version
         for column in Claim.JUDGED:
             setattr(change, column, getattr(claim, column))

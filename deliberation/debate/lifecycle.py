@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from deliberation.claims.loading import Case
+from deliberation.claims.cases import Case
 from deliberation.models import Claim, Deliberation, Question
 from deliberation.rule import Status
 from testgraph.kernel import sql

@@ -1,15 +1,20 @@
 """Resolutions: checking an outcome, and changing the graph by it in the same transaction."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from django.utils import timezone
+
+from deliberation import rule
+from deliberation.claims.cases import Case, answers_of, contested, decision_of
 from deliberation.claims.kinds import KINDS
-from deliberation.claims.loading import Case, QuestionSet, answers_of
+from deliberation.claims.loading import load_case
 from deliberation.claims.settling import resettle
-from deliberation.debate.lifecycle import close
+from deliberation.debate.lifecycle import close, open_missing_deliberations
 from deliberation.debate.threads import Thread
-from deliberation.models import Claim, Deliberation, Resolution
-from deliberation.rule import Outcome, Status, rulings
+from deliberation.models import Claim, Deliberation, Resolution, Stance
+from deliberation.rule import Outcome, rulings
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal
@@ -30,7 +35,7 @@ def checked_choice(thread: Thread, outcome: Outcome, accept: Sequence[str]) -> l
         )
     if thread.case:
         options = [claim.id for claim in thread.case.claims]
-        standing = [claim.id for claim in thread.case.claims if claim.status != Status.RETIRED]
+        standing = [claim.id for claim in contested(thread.case)]
     else:
         options = standing = [side.id for side in thread.sides]
     accepted = list(dict.fromkeys(accept))
@@ -40,7 +45,8 @@ def checked_choice(thread: Thread, outcome: Outcome, accept: Sequence[str]) -> l
         accepted += [id for id in standing if id not in accepted]
     if outcome in _SEVERAL and len(accepted) < 2:
         raise Refusal(Code.INVALID_INPUT, f"{outcome} needs at least two answers in accept.")
-    if outcome in _ONE and len(accepted) != 1:
+    has_just_ended = outcome == Outcome.CHANGED_OVER_TIME and not accepted and thread.case and thread.case.per_value
+    if outcome in _ONE and len(accepted) != 1 and not has_just_ended:
         raise Refusal(Code.INVALID_INPUT, f"{outcome} needs the id of exactly one answer in accept.")
     if outcome == Outcome.REJECT_ALL and accepted:
         raise Refusal(Code.INVALID_INPUT, "reject_all accepts no answer. Leave out accept.")
@@ -48,9 +54,9 @@ def checked_choice(thread: Thread, outcome: Outcome, accept: Sequence[str]) -> l
 
 
 def resolve(
-    write: Write, thread: Thread, outcome: Outcome, accepted: list[str], *, only: str | None = None, **record: Any
+    write: Write, thread: Thread, outcome: Outcome, accepted: list[str], *, only: Sequence[str] = (), **record: Any
 ) -> Resolution:
-    """`only` narrows `reject_all` to one claim and those that imply it, and leaves its rivals to the rule."""
+    """`only` names the claims to reject, with those that imply them, and leaves the others to the rule."""
     deliberation, case = thread.deliberation, thread.case
     by_person = write.principal.is_person
     earlier = case.resolution if case else deliberation.resolutions.order_by("created_at").last()
@@ -65,16 +71,32 @@ def resolve(
     )
     close(write, [deliberation], Deliberation.Ending.RULED if by_person else Deliberation.Ending.RESOLVED)
     if case:
-        _decide_question(write, resolution, case, earlier, only)
+        _check_supported(write, resolution, case)
+        if case.per_value:
+            _decide_values(write, resolution, case, only)
+        else:
+            _decide_question(write, resolution, case, earlier, only[0] if only else None)
     elif claim := deliberation.contradiction:
         _decide_contradiction(write, resolution, thread, claim)
     return resolution
 
 
-def rejected_by(case: Case, outcome: Outcome, accepted: Sequence[str]) -> list[str]:
+def foresee(case: Case, outcome: Outcome, accepted: Sequence[str]) -> rule.Judgement:
+    """The question as a person's ruling would leave it."""
+    answers = answers_of([case])[case.question.id]
+    positions = case.positions(answers)
+    decision = rule.Decision(outcome, tuple(accepted), frozenset(), by_person=True, at=case.present(timezone.now()))
+    if case.per_value:
+        decision = rulings.decide_values(decision, answers, positions, case.relayed())
+        return rulings.judge_values_after(decision, answers, positions, case.relayed())
+    decision = replace(decision, rejected=frozenset(_rejected_by(case, outcome, accepted)))
+    return rule.judge(answers, [replace(one, after_decision=False) for one in positions], decision, case.relayed())
+
+
+def _rejected_by(case: Case, outcome: Outcome, accepted: Sequence[str]) -> list[str]:
     answers = answers_of([case])[case.question.id]
     already = case.resolution.rejected if case.resolution else ()
-    return rulings.rejected_by(answers, case.positions(), outcome, accepted, already)
+    return rulings.rejected_by(answers, case.positions(answers), outcome, accepted, already)
 
 
 def _implying(case: Case, claim_id: str) -> list[str]:
@@ -82,28 +104,48 @@ def _implying(case: Case, claim_id: str) -> list[str]:
     return rulings.rejected_with(answers_of([case])[case.question.id], claim_id, already)
 
 
+def _check_supported(write: Write, resolution: Resolution, case: Case) -> None:
+    supported = {stance.claim_id for stance in case.live_stances if stance.position == Stance.Position.AGREE}
+    for claim in (claim for claim in case.claims if claim.id in resolution.accepted):
+        if not claim.holds:
+            KINDS[claim.kind].check_support(write, claim)
+        if not resolution.by_person and claim.id not in supported:
+            raise Refusal(Code.CONFLICT, "No voice supports the accepted answer any more. Agree with it first.")
+
+
+def _decide_values(write: Write, resolution: Resolution, case: Case, only: Sequence[str]) -> None:
+    """It binds only the values that it accepts or rejects, so rulings on the fact's other values stand."""
+    answers = answers_of([case])[case.question.id]
+    proposed = replace(decision_of(resolution), rejected=frozenset(only), at=case.present(write.now))
+    decision = rulings.decide_values(proposed, answers, case.positions(answers), case.relayed())
+    bound = [claim for claim in case.claims if claim.id in (*decision.accepted, *decision.rejected)]
+    earlier = [case.resolutions[claim.resolution_id] for claim in bound if claim.resolution_id]
+    if not resolution.by_person and any(made.by_person for made in earlier):
+        raise Refusal(Code.RESOLUTION_NOT_READY, "Only a person can overturn a person's ruling.")
+    resolution.rejected = sorted(decision.rejected)
+    resolution.future_ends = sorted(decision.future_ends)
+    resolution.overturns_id = max((made.id for made in earlier), default="")
+    sql.update([resolution], ["future_ends", "overturns_id"])
+    _bind(write, resolution, [claim.id for claim in bound])
+    open_missing_deliberations(write, [case.question.id])  # another of its values may be in dispute still
+
+
 def _decide_question(
     write: Write, resolution: Resolution, case: Case, earlier: Resolution | None, only: str | None
 ) -> None:
     kind, outcome, own = KINDS[case.question.kind], Outcome(resolution.outcome), {c.id: c for c in case.claims}
-    chosen = [own[id] for id in resolution.accepted]
-    for claim in chosen:
-        if not claim.holds:
-            kind.check_support(write, claim)
-        if not resolution.by_person and not any(p.agrees and p.answer_id == claim.id for p in case.positions()):
-            raise Refusal(Code.CONFLICT, "No voice supports the accepted answer any more. Agree with it first.")
 
     # Overturning "same meaning" first undoes the merges that it made, which decides what is a rival.
     if earlier and earlier.outcome == Outcome.SAME_MEANING and earlier.deliberation.question_id == case.question.id:
         merges = Claim.objects.filter(id__among=earlier.accepted, resolution_id=earlier.id).exclude(kind=kind.name)
         resolution.rejected = list(merges.values_list("id", flat=True))
         _bind(write, resolution, resolution.rejected)
-    case = QuestionSet.of([case.question.id]).cases[case.question.id]
+    case = load_case(case.question.id)
     if only and earlier:  # what an earlier ruling accepted, and this one does not touch, still stands
         resolution.accepted = [
             id for id in earlier.accepted if earlier.by_person and id in own and id not in _implying(case, only)
         ]
-    rejected = _implying(case, only) if only else rejected_by(case, outcome, resolution.accepted)
+    rejected = _implying(case, only) if only else _rejected_by(case, outcome, resolution.accepted)
     resolution.rejected = [*resolution.rejected, *rejected]
     _bind(write, resolution, list(own))
     if outcome == Outcome.SAME_MEANING:

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from accounts.counting import account_counts
 from accounts.models import Connection
+from deliberation.claims.cases import Case, contested
 from deliberation.claims.kinds import KINDS
-from deliberation.claims.loading import Case, QuestionSet
+from deliberation.claims.loading import load_case
 from deliberation.models import Citation, Contribution, Deliberation, Stance
 from deliberation.replies.parts import EvidenceLine, Side
 from testgraph.kernel.context import Read
@@ -51,7 +52,7 @@ class Thread:
     @cached_property
     def case(self) -> Case | None:
         question_id = self.deliberation.question_id
-        return QuestionSet.of([question_id]).cases[question_id] if question_id else None
+        return load_case(question_id) if question_id else None
 
     @cached_property
     def sides(self) -> list[Side]:
@@ -99,7 +100,8 @@ class Thread:
     def parties(self) -> dict[str, Connection]:
         """The counted, still connected voices whose approval a resolution needs. Imports cannot answer."""
         if self.case:
-            authors = {stance.voice: stance.author_id for stance in self.case.live_stances}
+            at_issue = {claim.id for claim in (contested(self.case) if self.case.per_value else self.case.claims)}
+            authors = {one.voice: one.author_id for one in self.case.live_stances if one.claim_id in at_issue}
         elif self.deliberation.contradiction_id:
             claim_ids = [self.deliberation.contradiction_id, *(id for side in self.sides for id in side.claim_ids)]
             behind = Stance.objects.filter(question__claims__id__among=claim_ids, space_id=self.deliberation.space_id)

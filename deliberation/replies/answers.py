@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-
-from django.conf import settings
+from datetime import datetime
 
 from accounts.authors import Author, authors_of
-from deliberation.claims.asserting import Taken
+from deliberation.claims.batch import Taken
+from deliberation.claims.cases import Case, contested
 from deliberation.claims.kinds import KINDS, Wording, by_kind
-from deliberation.claims.loading import Case
-from deliberation.models import Claim, Deliberation, Stance
-from deliberation.replies.parts import AnswerFields
-from deliberation.rule import Status, strength
+from deliberation.models import Claim, Deliberation, Relay, Stance
+from deliberation.replies.parts import AnswerFields, PersonSaid
+from deliberation.rule import Status, question_status, strength
 from testgraph.kernel.context import Read
+from testgraph.kernel.moments import start_of
 from testgraph.kernel.schema import Output
-from testgraph.kernel.text import count_of, shorten
+from testgraph.kernel.text import shorten
 
 MAX_ANSWERS = 12
 MAX_SUPPORTERS = 6
@@ -34,6 +34,8 @@ class Answer(AnswerFields):
     counted: bool | None = None
     retired_as: str | None = None
     successor_id: str | None = None
+    ended_by: Author | None = None
+    person_said: PersonSaid | None = None
 
 
 class ExplainedAnswer(Answer):
@@ -54,7 +56,6 @@ class QuestionView(AnswerFields):
     answers: list[AnswerView]
     more_answers: int | None = None
     all_mean: str | None = None
-    valid_from: str | None = None
     deliberation_id: str | None = None
     needs_review: str | None = None
     version: str | None = None  # what a person's ruling is tied to
@@ -67,6 +68,8 @@ class ClaimOutcome(Output):
     status: str
     blind: bool
     counted: bool | None = None
+    valid_from: str | None = None
+    valid_until: str | None = None
     deliberation_id: str | None = None
     why: str | None = None
     answers: list[ExplainedAnswer] | None = None
@@ -74,45 +77,115 @@ class ClaimOutcome(Output):
 
 def word(read: Read, claims: Sequence[Claim]) -> dict[str, Wording]:
     read.show(claim.id for claim in claims)
-    return {
-        claim.id: wording
-        for kind, group in by_kind(claims)
-        for claim, wording in zip(group, kind.word(read, group), strict=True)
-    }
+    wordings = {}
+    for kind, group in by_kind(claims):
+        for claim, wording in zip(group, kind.word(read, group), strict=True):
+            wording.fields.date = claim.date or None
+            wording.fields.valid_from = claim.valid_from or None
+            wording.fields.valid_until = claim.valid_until or None
+            wording.fields.start_unknown = claim.start_unknown or None
+            wordings[claim.id] = wording
+    return wordings
+
+
+def is_shown(claim: Claim) -> bool:
+    """What rests only on deleted evidence is in no ordinary read."""
+    return claim.retired_as != "deleted"
+
+
+def newest_first(claims: Iterable[Claim]) -> list[Claim]:
+    def time(claim: Claim) -> tuple[datetime, str]:
+        return start_of(claim.date) if claim.date else claim.created_at, claim.id
+
+    return sorted(claims, key=time, reverse=True)
 
 
 def present(read: Read, cases: Iterable[Case], *, most_answers: int = MAX_ANSWERS) -> dict[str, QuestionView]:
+    """By question id. Of a fact, it shows the values in dispute or else the headline."""
     cases = [case for case in cases if case.claims]
-    listed = {case.question.id: sorted(case.claims, key=_strongest_first)[:most_answers] for case in cases}
-    claims = [claim for group in listed.values() for claim in group]
-    wordings = word(read, claims)
-    stances = defaultdict(list)
-    for stance in (stance for case in cases for stance in case.live_stances):
-        stances[stance.claim_id].append(stance)
-    authors = authors_of(record.author_id for claim in claims for record in (claim, *stances[claim.id]))
-    deliberations = open_deliberations(case.question.id for case in cases if case.question.is_open)
+    views = _views(read, [(case, _in_question(case)) for case in cases], most_answers)
+    return {view.question_id: view for view in views}
 
-    views = {}
-    for case in cases:
-        question = case.question
-        shown = listed[question.id]
-        rivals = [claim for claim in case.claims if claim.status == Status.DISPUTED]
-        views[question.id] = QuestionView(
-            **vars(wordings[shown[0].id].fields),
+
+def present_groups(
+    read: Read, chosen: Sequence[tuple[Case, str]], most_answers: int = MAX_ANSWERS
+) -> list[QuestionView]:
+    """For each claim id, the answers that belong with it: all of a type's, or a value's rivals."""
+    return _views(read, [(case, _group_of(case, claim_id)) for case, claim_id in chosen], most_answers)
+
+
+def _group_of(case: Case, claim_id: str) -> list[Claim]:
+    group_id = next(claim.group_id for claim in case.claims if claim.id == claim_id)
+    return [one for one in case.claims if one.group_id == group_id and (is_shown(one) or one.id == claim_id)]
+
+
+def _in_question(case: Case) -> list[Claim]:
+    if case.per_value and case.question.is_open:
+        return contested(case)
+    return _group_of(case, (case.headline or case.claims[-1]).id)
+
+
+def _views(read: Read, groups: Sequence[tuple[Case, list[Claim]]], most_answers: int) -> list[QuestionView]:
+    listed = [sorted(claims, key=_strongest_first)[:most_answers] for _, claims in groups]
+    cases = list({case.question.id: case for case, _ in groups}.values())
+    answers = _answers(read, cases, [claim for shown in listed for claim in shown])
+    deliberations = open_deliberations(case.question.id for case in cases if case.question.is_open)
+    views = []
+    for (case, claims), shown in zip(groups, listed, strict=True):
+        question, leader = case.question, answers[shown[0].id]
+        rivals = [claim for claim in claims if claim.status == Status.DISPUTED]
+        view = QuestionView(
+            **{name: getattr(leader, name) for name in AnswerFields.model_fields},
             question_id=question.id,
-            status=question.status,
+            status=question_status(leader.status, [claim.status for claim in claims]),
             space=read.space_name(question.space_id),
-            claim_id=shown[0].id,
-            answers=[_answer(claim, wordings[claim.id], stances[claim.id], authors) for claim in shown],
-            more_answers=len(case.claims) - len(shown) or None,
+            claim_id=leader.claim_id,
+            answers=[answers[claim.id] for claim in shown],
+            more_answers=len(claims) - len(shown) or None,
             all_mean=KINDS[question.kind].common_ground(read, rivals) if len(rivals) > 1 else None,
-            valid_from=question.period or None,
-            deliberation_id=deliberations.get(question.id),
-            needs_review=_review_note(case),
         )
+        if view.status != Status.RETIRED or question.challenged:
+            view.needs_review = _review_note(case)
+        if view.status == Status.DISPUTED or question.challenged:
+            view.deliberation_id = deliberations.get(question.id)
         if question.space_id in read.principal.rules_in:
-            views[question.id].version = case.version
+            view.version = case.version
+        views.append(view)
     return views
+
+
+def _answers(read: Read, cases: Sequence[Case], claims: Sequence[Claim]) -> dict[str, AnswerView]:
+    wordings = word(read, claims)
+    wanted = {claim.id for claim in claims}
+    by_voice: dict[str, dict[str, Stance]] = defaultdict(dict)
+    for stance in (stance for case in cases for stance in case.live_stances if stance.claim_id in wanted):
+        if stance.grounded or stance.position != Stance.Position.AGREE:
+            by_voice[stance.claim_id][stance.voice] = stance
+    enders = {stance.id: stance for case in cases for stance in case.stances}
+    ended_by = {claim.id: enders[claim.ended_by] for claim in claims if claim.ended_by in enders}
+    stances = [*(stance for group in by_voice.values() for stance in group.values()), *ended_by.values()]
+    authors = authors_of(record.author_id for record in (*claims, *stances))
+    words = relayed_words(stance.relay_id for stance in stances)
+
+    answers = {}
+    for claim in claims:
+        own = list(by_voice[claim.id].values())
+        answer = answers[claim.id] = _answer(claim, wordings[claim.id], own, authors)
+        if ender := ended_by.get(claim.id):
+            answer.ended_by = authors[ender.author_id]
+            own.append(ender)
+        if relayed := [stance for stance in own if stance.relay_id]:
+            answer.person_said = words[max(stance.relay_id for stance in relayed)]
+    return answers
+
+
+def relayed_words(relay_ids: Iterable[str]) -> dict[str, PersonSaid]:
+    if not (wanted := set(filter(None, relay_ids))):
+        return {}
+    return {
+        relay.id: PersonSaid(id=relay.id, text=shorten(relay.text, 300), relayed_by=relay.author.label)
+        for relay in Relay.objects.filter(id__among=wanted).select_related("author")
+    }
 
 
 def open_deliberations(question_ids: Iterable[str]) -> dict[str, str]:
@@ -124,41 +197,28 @@ def open_deliberations(question_ids: Iterable[str]) -> dict[str, str]:
 def outcomes(read: Read, taken: Sequence[Taken]) -> list[ClaimOutcome]:
     """A line for each claim of a batch, with the rivals only where there is something to look at."""
     read.show(one.claim.id for one in taken)
-    notable = [one.case for one in taken if len(one.case.claims) > 1 or one.claim.status == Status.RETIRED]
-    views = present(read, notable[:10], most_answers=4)
+    notable = [one for one in taken if one.claim.status == Status.RETIRED or len(_group_of(one.case, one.claim.id)) > 1]
+    views = present_groups(read, [(one.case, one.claim.id) for one in notable[:10]], most_answers=4)
+    view_of = {one.claim.id: view for one, view in zip(notable, views, strict=False)}
     deliberations = open_deliberations(one.case.question.id for one in taken if one.case.question.is_open)
     lines = []
     for one in taken:
-        question_id = one.case.question.id
+        claim = one.claim
         line = ClaimOutcome(
-            claim_id=one.claim.id,
-            status=one.claim.status,
+            claim_id=claim.id,
+            status=claim.status,
             blind=one.stance.blind,
-            counted=None if one.claim.counted else False,
-            deliberation_id=deliberations.get(question_id),
+            counted=None if claim.counted else False,
+            valid_from=claim.valid_from or None,
+            valid_until=claim.valid_until or None,
+            deliberation_id=deliberations.get(one.case.question.id),
         )
         if len(taken) <= MAX_EXPLAINED:
-            line.why = one.claim.why
-        if view := views.get(question_id):
+            line.why = claim.why
+        if view := view_of.get(claim.id):
             line.answers = [ExplainedAnswer(**vars(answer)) for answer in view.answers]
         lines.append(line)
     return lines
-
-
-def advice(taken: Sequence[Taken]) -> str | None:
-    """The useful next call after a write that made claims."""
-    notes = []
-    if opened := {one.case.question.id for one in taken if one.case.question.is_open}:
-        notes.append(
-            f"{count_of(len(opened), 'question')} in dispute; every answer is kept. If yours is wrong, or only another "
-            "wording of a rival, give that answer instead. Otherwise fetch the deliberation_id and argue with "
-            f"submit_contribution, and tell the user, who can rule at {settings.BASE_URL}/review"
-        )
-    if any(one.claim.status == Status.RETIRED and one.stance.position == "agree" for one in taken):
-        notes.append("A claim you made stays retired; its `why` and `successor_id` explain. Fetch it for its story.")
-    if any(not one.stance.counted for one in taken):
-        notes.append("This account is not counted in the commons until it links Google or a moderator trusts it.")
-    return " ".join(notes) or None
 
 
 def _answer(claim: Claim, wording: Wording, stances: list[Stance], authors: dict[str, Author]) -> AnswerView:
@@ -180,8 +240,9 @@ def _answer(claim: Claim, wording: Wording, stances: list[Stance], authors: dict
     )
 
 
-def _strongest_first(claim: Claim) -> tuple[bool, bool, int]:
-    return not claim.leads, not claim.counted, -strength(claim.status)
+def _strongest_first(claim: Claim) -> tuple[bool, bool, int, bool]:
+    leads = claim.group_id == claim.id if claim.group_id else claim.leads
+    return not (leads and claim.holds), not claim.counted, -strength(claim.status), not leads
 
 
 def _review_note(case: Case) -> str | None:

@@ -5,11 +5,12 @@ from typing import Literal
 
 from accounts.authors import Author, authors_of
 from deliberation import rule
+from deliberation.claims.cases import Case, answers_of
 from deliberation.claims.kinds import KINDS
-from deliberation.claims.loading import Case, QuestionSet, answers_of
-from deliberation.claims.rewinding import rewind
+from deliberation.claims.loading import load_case
+from deliberation.claims.rewinding import as_they_held, rewind
 from deliberation.models import Claim, Contribution, Resolution
-from deliberation.replies.answers import QuestionView, present, word
+from deliberation.replies.answers import QuestionView, present_groups, word
 from deliberation.replies.lines import (
     ContributionLine,
     ResolutionLine,
@@ -67,13 +68,18 @@ class ClaimHistory(AnswerFields):
     stances: list[StanceLine]
 
 
-def claim_history(read: Read, claim: Claim, as_of: datetime | None = None) -> ClaimHistory:
-    case = QuestionSet.of([claim.question_id]).cases[claim.question_id]
-    if as_of:
-        if claim.created_at > as_of:
+def claim_history(
+    read: Read, claim: Claim, known_at: datetime | None = None, held_at: datetime | None = None
+) -> ClaimHistory:
+    case = load_case(claim.question_id)
+    if known_at:
+        if claim.created_at > known_at:
             raise not_found("claim at that time", "It was made later.")
-        [case] = rewind([case], as_of)
+        [case] = rewind([case], known_at)
+    if held_at:
+        as_they_held([case], held_at)
     claim = next(one for one in case.claims if one.id == claim.id)
+    shown = {one.id for one in case.claims if one.group_id == claim.group_id}
     wording = word(read, [claim])[claim.id]
     replaced = list(
         Claim.objects.filter(question__key=case.question.key, space_id=claim.space_id, successor_id=claim.id)
@@ -85,12 +91,12 @@ def claim_history(read: Read, claim: Claim, as_of: datetime | None = None) -> Cl
     )
     votes = Contribution.objects.filter(deliberation__in=deliberations, kind=Contribution.Kind.VOTE)
     changes = claim.changes.order_by("at", "id")
-    if as_of:
-        deliberations = [one for one in deliberations if one.opened_at <= as_of]
-        resolutions = resolutions.filter(created_at__lte=as_of)
-        votes = votes.filter(created_at__lte=as_of)
-        changes = changes.filter(at__lte=as_of)
-        replaced = [one for one in replaced if one.changes.filter(at__lte=as_of, status="retired").exists()]
+    if known_at:
+        deliberations = [one for one in deliberations if one.opened_at <= known_at]
+        resolutions = resolutions.filter(created_at__lte=known_at)
+        votes = votes.filter(created_at__lte=known_at)
+        changes = changes.filter(at__lte=known_at)
+        replaced = [one for one in replaced if one.changes.filter(at__lte=known_at, status="retired").exists()]
     return ClaimHistory(
         **vars(wording.fields),
         claim_kind=claim.kind,
@@ -99,14 +105,14 @@ def claim_history(read: Read, claim: Claim, as_of: datetime | None = None) -> Cl
         answer=wording.answer,
         status=claim.status,
         why=claim.why,
-        rule_version=rule.VERSION,
+        rule_version=claim.rule_version,
         counted=claim.counted,
         retired_as=claim.retired_as or None,
         proposer=authors_of([claim.author_id])[claim.author_id],
         created_at=claim.created_at,
         receipt_id=claim.receipt_id,
         evidence=KINDS[claim.kind].evidence(read, [case.question], 5).get(case.question.id, []),
-        question=present(read, [case])[case.question.id],
+        question=present_groups(read, [(case, claim.id)])[0],
         differences=differences(case, claim),
         deliberations=[DeliberationLine(id=one.id, ending=one.ending or None) for one in deliberations],
         votes=contribution_lines(list(votes.order_by("-created_at")[:20])[::-1]),
@@ -114,7 +120,7 @@ def claim_history(read: Read, claim: Claim, as_of: datetime | None = None) -> Cl
         replaced=[one.id for one in replaced],
         replaced_by=claim.successor_id or None,
         history=[StatusLine(at=one.at, status=one.status, why=one.why) for one in list(changes)[-30:]],
-        stances=stance_lines(read, case.stances),
+        stances=stance_lines(read, [stance for stance in case.stances if stance.claim_id in shown]),
     )
 
 
@@ -122,7 +128,7 @@ def differences(case: Case, claim: Claim) -> list[Difference]:
     """How each other answer differs: only in its naming, in how exact it is, or in its meaning."""
     answers = {answer.id: answer for answer in answers_of([case])[case.question.id]}
     own = answers.pop(claim.id)
-    joined = case.resolution.accepted if case.resolution and case.resolution.outcome == Outcome.SAME_MEANING else ()
+    joined = own.decision.accepted if own.decision and own.decision.outcome == Outcome.SAME_MEANING else ()
 
     def difference(other: rule.Answer) -> Literal["naming", "broader", "narrower", "meaning"]:
         if other.meaning == own.meaning or (own.id in joined and other.id in joined):
@@ -131,4 +137,5 @@ def differences(case: Case, claim: Claim) -> list[Difference]:
             return "broader"
         return "narrower" if rule.implies(other, own) else "meaning"
 
-    return [Difference(claim_id=id, difference=difference(other)) for id, other in list(answers.items())[:50]]
+    beside = [one.id for one in case.claims if one.group_id == claim.group_id and one.id != claim.id]
+    return [Difference(claim_id=id, difference=difference(answers[id])) for id in beside[:50]]

@@ -7,6 +7,8 @@ from datetime import datetime
 from accounts.authors import Author, authors_of
 from deliberation.claims.citations import latest_citations
 from deliberation.models import Contribution, Resolution, Stance
+from deliberation.replies.answers import relayed_words
+from deliberation.replies.parts import PersonSaid
 from testgraph.kernel.context import Read
 from testgraph.kernel.schema import Output
 from testgraph.kernel.text import shorten
@@ -32,6 +34,10 @@ class StanceLine(Output):
     counted: bool
     confidence: float | None = None
     reason: str | None = None
+    valid_from: str | None = None
+    valid_until: str | None = None
+    earlier: str | None = None
+    person_said: PersonSaid | None = None
     evidence: list[CitationLine]
     at: datetime
 
@@ -73,6 +79,7 @@ def stance_lines(read: Read, stances: Sequence[Stance]) -> list[StanceLine]:
     read.show(stance.claim_id for stance in stances)
     authors = authors_of(stance.author_id for stance in stances)
     cited = _citation_lines(stance.id for stance in stances)
+    words = relayed_words(stance.relay_id for stance in stances)
     return [
         StanceLine(
             id=stance.id,
@@ -86,6 +93,10 @@ def stance_lines(read: Read, stances: Sequence[Stance]) -> list[StanceLine]:
             counted=stance.counted,
             confidence=stance.confidence,
             reason=shorten(stance.reason, EXCERPT) or None,
+            valid_from=stance.valid_from or None,
+            valid_until=stance.valid_until or None,
+            earlier=stance.earlier or None,
+            person_said=words.get(stance.relay_id),
             evidence=cited[stance.id],
             at=stance.created_at,
         )

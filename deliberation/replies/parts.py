@@ -1,7 +1,5 @@
 """The parts of replies that each kind of question fills in."""
 
-from datetime import datetime
-
 from accounts.authors import Author
 from testgraph.kernel.schema import Output, UserJson
 
@@ -19,6 +17,11 @@ class AnswerFields(Output):
     value: UserJson = None
     value_cut: bool | None = None
     schema_version: int | None = None
+    # A fact or a relation. Each time has the precision at which it was given.
+    date: str | None = None  # for which it was last said to hold
+    valid_from: str | None = None
+    valid_until: str | None = None
+    start_unknown: bool | None = None
     # A relation, an edge between types, or a merge
     source: str | None = None
     source_id: str | None = None
@@ -39,8 +42,16 @@ class EvidenceLine(Output):
     author: Author
     source: str | None = None
     rating: int | float | None = None
-    date: datetime
+    date: str
     revision: int
+
+
+class PersonSaid(Output):
+    """The person's words as an AI relayed them. They are not a ruling."""
+
+    id: str
+    text: str
+    relayed_by: str
 
 
 class ChainLink(Output):

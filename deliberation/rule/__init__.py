@@ -4,11 +4,17 @@ Raise VERSION with any change to what it decides, and the next start settles all
 reason, in deliberation/reasons.py, needs nothing.
 """
 
+from deliberation.rule.present import judge_at
 from deliberation.rule.terms import (
     AT_BIRTH,
+    UNDATED,
     WEAKEST_FIRST,
     Answer,
+    Authority,
+    Dates,
+    Dating,
     Decision,
+    Earlier,
     Figures,
     Judgement,
     Outcome,
@@ -23,14 +29,19 @@ from deliberation.rule.terms import (
 )
 from deliberation.rule.votes import judge, weigh
 
-VERSION = 1
+VERSION = 2
 
 __all__ = [
     "AT_BIRTH",
+    "UNDATED",
     "VERSION",
     "WEAKEST_FIRST",
     "Answer",
+    "Authority",
+    "Dates",
+    "Dating",
     "Decision",
+    "Earlier",
     "Figures",
     "Judgement",
     "Outcome",
@@ -40,6 +51,7 @@ __all__ = [
     "Verdict",
     "implies",
     "judge",
+    "judge_at",
     "question_status",
     "strength",
     "weakest",

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from deliberation.rule.terms import Answer, Decision, Outcome, Position, Status, implies
+from deliberation.rule.present import judge_at
+from deliberation.rule.terms import Answer, Decision, Judgement, Outcome, Position, Reason, Status, implies
 from deliberation.rule.votes import judge
 
 
@@ -31,3 +32,74 @@ def rejected_with(answers: Sequence[Answer], wrong_id: str, already_rejected: Co
     """Ruling one answer wrong also rejects those that imply it."""
     wrong = next(answer for answer in answers if answer.id == wrong_id)
     return [answer.id for answer in answers if answer.id in already_rejected or implies(answer, wrong)]
+
+
+def contested_values(judgement: Judgement) -> list[str]:
+    """The values of a fact that a ruling is about: those in a dispute or a challenge, or else all that hold."""
+    verdicts = judgement.verdicts
+    in_doubt = {id for id, verdict in verdicts.items() if verdict.status in (Status.DISPUTED, Status.OUTVOTED)}
+    groups = {verdicts[id].group_id for id in in_doubt}
+    holding = [id for id, verdict in verdicts.items() if verdict.status not in (Status.RETIRED, Status.UPCOMING)]
+    contested = [id for id in holding if verdicts[id].group_id in groups]
+    contested += [id for challenge in judgement.challenges for id in challenge if id]
+    return list(dict.fromkeys(contested or holding))
+
+
+def judge_values_after(
+    decision: Decision, answers: Sequence[Answer], positions: Sequence[Position], relayed: Sequence[Position]
+) -> Judgement:
+    """A fact as it would be if the decision were made now."""
+    bound = {*decision.accepted, *decision.rejected}
+    answers = [replace(answer, decision=decision) if answer.id in bound else answer for answer in answers]
+    positions = [replace(one, after_decision=False) if one.answer_id in bound else one for one in positions]
+    return judge_at(decision.at, answers, positions, relayed)
+
+
+def decide_values(
+    decision: Decision, answers: Sequence[Answer], positions: Sequence[Position], relayed: Sequence[Position]
+) -> Decision:
+    """Completes a decision on a fact with what it rejects. Values that can hold beside the accepted ones stay."""
+    before = judge_at(decision.at, answers, positions, relayed)
+    by_id = {answer.id: answer for answer in answers}
+    decision = replace(decision, future_ends=_future_ends(before, decision.accepted))
+    if decision.rejected:
+        rejected = set(decision.rejected)
+    elif decision.accepted:
+        trial = judge_values_after(replace(decision, by_person=True), answers, positions, relayed)
+        rejected = _displaced(decision, by_id, before, trial)
+    elif decision.outcome == Outcome.CHANGED_OVER_TIME and before.challenges:
+        rejected = {challenge.verified_id for challenge in before.challenges if challenge.verified_id}
+    else:
+        rejected = set(contested_values(before))
+    meanings = {by_id[id].meaning for id in rejected} - {by_id[id].meaning for id in decision.accepted}
+    # Its other spellings go with a value, but not the spells in which it held before.
+    spellings = {id for id, verdict in before.verdicts.items() if id in rejected or verdict.status != Status.RETIRED}
+    return replace(decision, rejected=frozenset(id for id in spellings if by_id[id].meaning in meanings))
+
+
+def _future_ends(before: Judgement, accepted: Sequence[str]) -> frozenset[str]:
+    standing = (before.verdicts[id] for id in accepted if before.verdicts[id].status != Status.RETIRED)
+    return frozenset(id for verdict in standing for id in verdict.dates.ended_by)
+
+
+def _displaced(decision: Decision, answers: dict[str, Answer], before: Judgement, trial: Judgement) -> set[str]:
+    verified = {id for id, verdict in before.verdicts.items() if verdict.status == Status.VERIFIED}
+    displaced = {id for id, verdict in trial.verdicts.items() if verdict.reason == Reason.RIVAL_RULED}
+    for challenger_id, verified_id in before.challenges:
+        displaced.add(challenger_id)
+        if verified_id and challenger_id in decision.accepted:
+            displaced.add(verified_id)
+    for id in decision.accepted:
+        verdict, earlier = before.verdicts[id], answers[id].decision
+        in_its_group = {other for other, its in before.verdicts.items() if its.group_id == verdict.group_id}
+        if answers[id].single and verdict.status != Status.UPCOMING:
+            displaced |= verified
+        elif verdict.reason == Reason.RIVAL_RULED:
+            displaced |= verified & in_its_group
+        elif earlier and id in earlier.rejected:
+            displaced |= verified & set(earlier.accepted)
+        if verdict.status == Status.VERIFIED:
+            displaced |= {other for other in in_its_group if before.verdicts[other].reason == Reason.RIVAL_RULED}
+        if verdict.retired_as == "outdated" and verdict.successor_id:
+            displaced.add(verdict.successor_id)
+    return displaced

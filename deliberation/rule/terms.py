@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
+from datetime import UTC, datetime
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
+
+_UNKNOWN_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Status(StrEnum):
@@ -12,6 +15,7 @@ class Status(StrEnum):
     CONFIRMED = "confirmed"
     VERIFIED = "verified"
     DISPUTED = "disputed"
+    UPCOMING = "upcoming"
     OUTVOTED = "outvoted"
     RETIRED = "retired"
 
@@ -19,6 +23,7 @@ class Status(StrEnum):
 WEAKEST_FIRST = [
     Status.RETIRED,
     Status.OUTVOTED,
+    Status.UPCOMING,
     Status.DISPUTED,
     Status.PROPOSED,
     Status.AGREED,
@@ -57,7 +62,11 @@ class Reason(StrEnum):
     RULED_AGAINST = "ruled_against"
     RESOLVED_AGAINST = "resolved_against"
     RESOLVED_CHANGED = "resolved_changed"
+    RELAYED_AGAINST = "relayed_against"
+    UPCOMING = "upcoming"
     REPLACED = "replaced"
+    ENDED = "ended"
+    EVIDENCE_DELETED = "evidence_deleted"
     REFINED = "refined"
     UNSUPPORTED = "unsupported"
     ERASED = "erased"
@@ -86,6 +95,38 @@ class Outcome(StrEnum):
     TEXT = "text"
 
 
+class Earlier(StrEnum):
+    """What a statement says about the values that the fact had before."""
+
+    STILL_HOLDS = "still_holds"
+    ENDED = "ended"
+    WRONG = "wrong"
+
+
+class Authority(IntEnum):
+    """Whose values a statement can end."""
+
+    NONE = 0  # its own voice's
+    EVIDENCE = 1  # any voice's, if it says that the value changed or stopped
+    RELAYED = 2  # any voice's, as if they were its own
+    RULED = 3  # verified ones too
+
+
+@dataclass(frozen=True)
+class Dating:
+    """What a voice said about when a value holds. Times are as kernel/moments.py writes them."""
+
+    valid_from: str = ""
+    valid_until: str = ""
+    observed_at: str = ""
+    earlier: str = ""
+    authority: Authority = Authority.NONE
+    yields: bool = False  # an imported review tells how it was that day, so any later value replaces it
+
+
+UNDATED = Dating()
+
+
 @dataclass(frozen=True)
 class Decision:
     """A resolution."""
@@ -94,6 +135,8 @@ class Decision:
     accepted: tuple[str, ...]
     rejected: frozenset[str]
     by_person: bool
+    at: datetime = _UNKNOWN_TIME
+    future_ends: frozenset[str] = frozenset()  # the stances by which, as the person saw, an accepted value will end
 
 
 @dataclass(frozen=True)
@@ -104,6 +147,13 @@ class Answer:
     meaning: str
     broader: frozenset[str] = frozenset()
     proposer: str = ""
+    decision: Decision | None = None
+    # For facts and relations:
+    single: bool = False  # no other value can hold beside it
+    made_at: datetime = _UNKNOWN_TIME
+    first_dating: Dating = UNDATED
+    circles: frozenset[str] = frozenset()  # values that share one can hold together
+    stale: bool = False  # it was said of an earlier day than another value
 
 
 def implies(answer: Answer, other: Answer) -> bool:
@@ -120,8 +170,26 @@ class Position:
     family: str = ""
     blind: bool = False
     counted: bool = True
-    grounded: bool = True  # False once all the evidence that it cites is deleted
+    grounded: bool = True  # False once all the evidence that it was made from is deleted
     after_decision: bool = False
+    id: str = ""
+    at: datetime = _UNKNOWN_TIME
+    backed: bool = False  # it cites evidence that stands
+    challenges: bool = False  # it would undo a ruling on another question, so it waits for the person
+    dating: Dating | None = None  # None for a review of what another voice stated
+
+
+class Dates(NamedTuple):
+    """When a value holds, or last held, or will."""
+
+    date: str = ""  # the time for which it was last said to hold
+    valid_from: str = ""
+    valid_until: str = ""
+    start_unknown: bool = False
+    ended_by: tuple[str, ...] = ()  # stances
+
+
+NO_DATES = Dates()
 
 
 @dataclass(frozen=True)
@@ -132,10 +200,19 @@ class Verdict:
     counted: bool = True
     retired_as: str = ""
     successor_id: str | None = None
+    group_id: str = ""  # of a fact's values, rivals are shown together, under their leader's id
+    dates: Dates = NO_DATES
 
 
 # A claim is born so, and its history has a row only where it differs.
 AT_BIRTH = Verdict(Status.PROPOSED, Reason.ONE_VOICE)
+
+
+class Challenge(NamedTuple):
+    """A value that goes against a ruling, and the verified value that it would replace, if there is one."""
+
+    challenger_id: str
+    verified_id: str | None
 
 
 @dataclass(frozen=True)
@@ -145,3 +222,5 @@ class Judgement:
     verdicts: dict[str, Verdict]
     challenged: bool = False  # there is dissent from a person's ruling
     evidence_lost: bool = False  # it needs review, because a stance has lost its evidence
+    changes_at: datetime | None = None  # when time alone will change it
+    challenges: tuple[Challenge, ...] = ()

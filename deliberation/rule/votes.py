@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from deliberation.rule.admission import Admitted
 from deliberation.rule.terms import (
     Answer,
     Decision,
@@ -17,6 +18,27 @@ from deliberation.rule.terms import (
     implies,
     question_status,
 )
+
+
+def judge(
+    answers: Sequence[Answer],
+    positions: Sequence[Position],
+    decision: Decision | None = None,
+    relayed: Sequence[Position] = (),
+) -> Judgement:
+    """Judge a question on which each voice has one stance, such as a subject's type. `answers` are oldest first."""
+    if decision:
+        answers = [replace(answer, decision=decision) for answer in answers]
+    return Evaluation(Admitted(answers, positions, relayed, per_value=False)).judgement()
+
+
+def weigh(positions: Iterable[Position]) -> float:
+    """Stances of one family weigh 1, 1/2, 1/4 and so on."""
+    return sum(2 - 2 ** (1 - count) for count in Counter(position.family for position in positions).values())
+
+
+def retired(reason: Reason, retired_as: str, successor_id: str | None = None) -> Verdict:
+    return Verdict(Status.RETIRED, reason, retired_as=retired_as, successor_id=successor_id)
 
 
 @dataclass
@@ -37,98 +59,125 @@ class Tally:
     def passes(self) -> bool:
         return self.families >= 2 and weigh(self.blind) >= 2 * self.against + 1
 
-    def figures(self, reason: Reason) -> Figures:
-        evidence_lost = not all(position.grounded for position in self.supporters)
+    def figures(self, reason: Reason, *, evidence_lost: bool) -> Figures:
         if reason == Reason.ONE_VOICE:  # most claims, so they store nothing
             return Figures(evidence_lost=evidence_lost)
         weight = weigh(self.blind)
         return Figures(len(self.supporters), self.dissenters, weight, self.families, self.against, evidence_lost)
 
 
-def weigh(positions: Iterable[Position]) -> float:
-    """Stances of one family weigh 1, 1/2, 1/4 and so on."""
-    return sum(2 - 2 ** (1 - count) for count in Counter(position.family for position in positions).values())
+class _Ballot:
+    """Positions sorted by what they say, so that a fact with many values is not compared pair by pair."""
 
+    def __init__(self, evaluation: "Evaluation", positions: Sequence[Position]) -> None:
+        self.evaluation = evaluation
+        self.for_meaning: dict[str, list[Position]] = defaultdict(list)
+        self.against_meaning: dict[str, list[Position]] = defaultdict(list)
+        camps: dict[str, list[Position]] = defaultdict(list)
+        for position in positions:
+            answer = evaluation.answers[position.answer_id]
+            if not position.agrees:
+                self.against_meaning[answer.meaning].append(position)
+                continue
+            camps[answer.meaning].append(position)
+            for meaning in (answer.meaning, *answer.broader):
+                self.for_meaning[meaning].append(position)
+        leaders = evaluation.distinct(evaluation.answers[camp[0].answer_id] for camp in camps.values())
+        self.camps = [(leader, camps[leader.meaning]) for leader in sorted(leaders, key=lambda one: one.meaning)]
 
-def judge(answers: Sequence[Answer], positions: Sequence[Position], decision: Decision | None = None) -> Judgement:
-    """Judge one question. `answers` are oldest first."""
-    return Evaluation(answers, positions, decision).judgement()
+    def tally(self, answer: Answer) -> Tally:
+        """A voice counts once, and never against an answer that it supports."""
+        supporting = sorted(self.for_meaning[answer.meaning], key=lambda one: one.blind and one.grounded)
+        supporters = {position.voice: position for position in supporting}
+        objections = [one for meaning in (answer.meaning, *answer.broader) for one in self.against_meaning[meaning]]
+        rival_camps = (camp for leader, camp in self.camps if self.evaluation.are_rivals(answer, leader))
+        tally, seen = Tally(list(supporters.values())), set(supporters)
+        for camp in (objections, *rival_camps):
+            dissent = {position.voice: position for position in camp if position.voice not in seen}
+            seen.update(dissent)
+            tally.against += weigh(dissent.values())
+            tally.dissenters += len(dissent)
+        return tally
 
 
 class Evaluation:
-    def __init__(self, answers: Sequence[Answer], positions: Sequence[Position], decision: Decision | None) -> None:
-        self.answers = {answer.id: answer for answer in answers}
-        self.decision, self.positions = decision, positions
-        self.ruled = bool(decision and decision.by_person)
-        self.accepted = [id for id in decision.accepted if id in self.answers] if decision else []
-        if decision and decision.outcome == Outcome.SAME_MEANING and self.accepted:
-            first = self.answers[self.accepted[0]]
-            for id in self.accepted:
-                self.answers[id] = replace(self.answers[id], meaning=first.meaning, broader=first.broader)
-        self.accepted_meanings = {self.answers[id].meaning for id in self.accepted}
+    def __init__(self, admitted: Admitted) -> None:
+        self.admitted, self.answers = admitted, admitted.answers
+        self.accepted = [answer for answer in self.answers.values() if admitted.is_accepted(answer.id)]
+        self.accepted_meanings = {answer.meaning for answer in self.accepted}
+        verified = [answer for answer in self.accepted if admitted.is_verified(answer.id)]
+        self.verified_meanings = {meaning for answer in verified for meaning in (answer.meaning, *answer.broader)}
 
-        self.counted = [position for position in positions if position.counted]
-        self.heard = [position for position in self.counted if self._still_counts(position)]
-        supported = {position.answer_id for position in self.heard if position.agrees}
-        if decision and self.ruled:
-            supported = (supported - decision.rejected) | set(self.accepted)
+        supported = {position.answer_id for position in admitted.heard if position.agrees}
+        supported = {id for id in supported if not admitted.is_ruled_out(id)} | {answer.id for answer in verified}
         self.standing = [answer for answer in self.answers.values() if answer.id in supported]
-        self.tallies = {answer.id: self._tally(answer, self.heard) for answer in self.standing}
+        # Evidence that was deleted keeps no answer standing, but its voice still counts, not as blind, beside others.
+        ballot = _Ballot(self, [*admitted.heard, *(one for one in admitted.lapsed if one.answer_id in supported)])
+        self.tallies = {answer.id: ballot.tally(answer) for answer in self.standing}
+        self.lapsed_meanings = {self.answers[position.answer_id].meaning for position in admitted.lapsed}
+        self.newest = self.distinct(answer for answer in self.standing if not answer.stale)
+        self.verified = [answer for answer in self.standing if answer.meaning in self.verified_meanings]
+        self.confirmed = {answer.id: answer for answer in self.standing if self._is_confirmed(answer)}
 
     def judgement(self) -> Judgement:
-        verdicts = {id: self._verdict(answer) for id, answer in self.answers.items()}
-        headline_id = self._headline(verdicts)
+        passing = self.distinct(self.confirmed.values())
+        verdicts = {id: self._verdict(answer, passing) for id, answer in self.answers.items()}
+        headline_id = self._headline(self.standing, verdicts)
         status = question_status(verdicts[headline_id].status, [verdict.status for verdict in verdicts.values()])
-        is_final = status in (Status.VERIFIED, Status.RETIRED)
-        evidence_lost = not is_final and not all(position.grounded for position in self.positions)
+        evidence_lost = status != Status.VERIFIED and any(one.figures.evidence_lost for one in verdicts.values())
         return Judgement(status, headline_id, verdicts, self._challenged(), evidence_lost)
 
-    def _still_counts(self, position: Position) -> bool:
-        if self.decision is None or position.after_decision:
-            return True
-        return position.agrees and position.answer_id not in self.decision.rejected
+    def groups(self, judgement: Judgement) -> dict[str, str]:
+        """For each answer, the leader of those that are shown with it: its rivals and its other spellings."""
+        others = self.distinct(self.standing)
+        members: dict[str | None, list[Answer]] = defaultdict(list)
+        for answer in self.standing:
+            has_rivals = any(self.are_rivals(answer, other) for other in others)
+            members[None if has_rivals else answer.meaning].append(answer)
+        leaders = dict.fromkeys(self.answers, judgement.headline_id)
+        for group in members.values():
+            leaders |= dict.fromkeys((answer.id for answer in group), self._headline(group, judgement.verdicts))
+        return leaders
 
-    def _are_rivals(self, one: Answer, other: Answer) -> bool:
-        both_accepted = one.meaning in self.accepted_meanings and other.meaning in self.accepted_meanings
-        return not (both_accepted or implies(one, other) or implies(other, one))
+    def are_rivals(self, one: Answer, other: Answer) -> bool:
+        if one.meaning in self.accepted_meanings and other.meaning in self.accepted_meanings:
+            return False
+        return not (implies(one, other) or implies(other, one) or one.circles & other.circles)
 
-    def _tally(self, answer: Answer, positions: Sequence[Position]) -> Tally:
-        tally, camps = Tally(), defaultdict(list)
-        for position in positions:
-            other = self.answers[position.answer_id]
-            if position.agrees and implies(other, answer):
-                tally.supporters.append(position)
-            elif self._are_rivals(answer, other) if position.agrees else implies(answer, other):
-                camps[other.meaning if position.agrees else None].append(position)
-        tally.against, tally.dissenters = sum(map(weigh, camps.values())), sum(map(len, camps.values()))
-        return tally
-
-    def _is_verified(self, answer: Answer) -> bool:
-        return self.ruled and any(implies(self.answers[id], answer) for id in self.accepted)
+    def distinct(self, answers: Iterable[Answer]) -> list[Answer]:
+        """One of each set of answers that have the same rivals."""
+        return list(
+            {(one.circles or one.meaning, one.meaning in self.accepted_meanings): one for one in answers}.values()
+        )
 
     def _is_confirmed(self, answer: Answer) -> bool:
         tally = self.tallies[answer.id]
-        if not tally.passes or self.decision is None:
-            return tally.passes
+        if not tally.passes:
+            return False
+        # However many agree about an earlier time, they do not outvote what was said of a later one.
+        if answer.stale and any(self.are_rivals(answer, other) for other in self.newest):
+            return False
+        if answer.decision is None or any(position.after_decision for position in tally.blind):
+            return True
         # Settling a debate is not independent agreement. That takes a new blind voice, or a lead that needs no help.
-        return any(p.after_decision for p in tally.blind) or self._tally(answer, self.counted).passes
+        return _Ballot(self, self.admitted.counted).tally(answer).passes
 
-    def _verdict(self, answer: Answer) -> Verdict:
+    def _verdict(self, answer: Answer, passing: list[Answer]) -> Verdict:
         if answer.id not in self.tallies:
             return self._fallen(answer)
-        status, reason = self._standing(answer)
-        return Verdict(status, reason, self.tallies[answer.id].figures(reason))
+        status, reason = self._status(answer, passing)
+        evidence_lost = answer.meaning in self.lapsed_meanings and status != Status.VERIFIED
+        return Verdict(status, reason, self.tallies[answer.id].figures(reason, evidence_lost=evidence_lost))
 
-    def _standing(self, answer: Answer) -> tuple[Status, Reason]:
+    def _status(self, answer: Answer, passing: list[Answer]) -> tuple[Status, Reason]:
         tally = self.tallies[answer.id]
-        rivals = [other for other in self.standing if self._are_rivals(answer, other)]
-        if self._is_verified(answer):
+        if answer.meaning in self.verified_meanings:
             return Status.VERIFIED, Reason.RULED
-        if any(map(self._is_verified, rivals)):
+        if any(self.are_rivals(answer, other) for other in self.verified):
             return Status.OUTVOTED, Reason.RIVAL_RULED
-        if self._is_confirmed(answer):
+        if answer.id in self.confirmed:
             return Status.CONFIRMED, Reason.INDEPENDENT
-        if any(map(self._is_confirmed, rivals)):
+        if any(self.are_rivals(answer, other) for other in passing):
             return Status.OUTVOTED, Reason.RIVAL_CONFIRMED
         if tally.dissenters:
             return Status.DISPUTED, Reason.DISSENT
@@ -139,33 +188,43 @@ class Evaluation:
         return Status.PROPOSED, Reason.ONE_VOICE
 
     def _fallen(self, answer: Answer) -> Verdict:
-        if self.decision and answer.id in self.decision.rejected:
-            successor = next(iter(self.accepted), None)
-            if self.decision.outcome == Outcome.CHANGED_OVER_TIME:
-                return retired(Reason.RESOLVED_CHANGED, "outdated", successor)
-            return retired(Reason.RULED_AGAINST if self.ruled else Reason.RESOLVED_AGAINST, "overturned", successor)
-        if any(p.agrees and not p.counted and p.answer_id == answer.id for p in self.positions):
+        admitted, decision = self.admitted, answer.decision
+        if decision and answer.id in decision.rejected:
+            successor_id = next((id for id in decision.accepted if id in self.answers), None)
+            if decision.outcome == Outcome.CHANGED_OVER_TIME:
+                return retired(Reason.RESOLVED_CHANGED, "outdated", successor_id)
+            reason = Reason.RULED_AGAINST if decision.by_person else Reason.RESOLVED_AGAINST
+            return retired(reason, "overturned", successor_id)
+        if any(one.agrees and one.answer_id == answer.id for one in admitted.overruled):
+            return retired(Reason.RELAYED_AGAINST, "overturned")
+        if answer.meaning in self.lapsed_meanings:
+            return retired(Reason.EVIDENCE_DELETED, "deleted")
+        if any(one.agrees and not one.counted and one.answer_id == answer.id for one in admitted.positions):
             return Verdict(Status.PROPOSED, Reason.NOT_COUNTED, counted=False)
-        moved_to = next((p.answer_id for p in self.positions if p.agrees and p.voice == answer.proposer), None)
+        proposers = [one for one in admitted.positions if one.agrees and one.voice == answer.proposer]
+        moved_to = proposers[-1].answer_id if proposers else None
         if moved_to and implies(self.answers[moved_to], answer):
             return retired(Reason.REFINED, "refined", moved_to)
         return retired(Reason.UNSUPPORTED, "withdrawn", moved_to)
 
-    def _headline(self, verdicts: dict[str, Verdict]) -> str:
-        if not self.standing:
+    def _headline(self, standing: list[Answer], verdicts: dict[str, Verdict]) -> str:
+        if not standing:
             unretired = (id for id, verdict in verdicts.items() if verdict.status != Status.RETIRED)
             return next(unretired, list(self.answers)[-1])
         for status in (Status.VERIFIED, Status.CONFIRMED):
-            if passing := [answer for answer in self.standing if verdicts[answer.id].status == status]:
-                return max(passing, key=lambda answer: (len(answer.broader), answer.id in self.accepted[:1])).id
-        return max(self.standing, key=lambda answer: weigh(self.tallies[answer.id].supporters)).id
+            if passing := [answer for answer in standing if verdicts[answer.id].status == status]:
+                return max(passing, key=lambda answer: (len(answer.broader), _is_first_accepted(answer))).id
+        return max(standing, key=lambda answer: (not answer.stale, weigh(self.tallies[answer.id].supporters))).id
 
     def _challenged(self) -> bool:
-        if self.decision is None or not self.ruled:
-            return False
-        revived = any(p.agrees and p.answer_id in self.decision.rejected for p in self.heard)
-        return revived or any(self.tallies[id].dissenters for id in self.accepted)
+        admitted = self.admitted
+        for position in admitted.heard:
+            awaits_ruling = position.after_decision or not admitted.is_verified(position.answer_id)
+            if position.challenges and awaits_ruling:
+                return True
+        verified = (answer for answer in self.accepted if admitted.is_verified(answer.id))
+        return admitted.revives_a_rejected_answer or any(self.tallies[answer.id].dissenters for answer in verified)
 
 
-def retired(reason: Reason, retired_as: str, successor_id: str | None = None) -> Verdict:
-    return Verdict(Status.RETIRED, reason, retired_as=retired_as, successor_id=successor_id)
+def _is_first_accepted(answer: Answer) -> bool:
+    return answer.decision is not None and answer.decision.accepted[:1] == (answer.id,)

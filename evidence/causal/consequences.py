@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from deliberation.claims.merging import names_of
+from deliberation.queries import names_of
 from deliberation.replies.parts import Chain
 from evidence.causal.walking import Graph, Walk, spread
 from evidence.models import CAUSES, Subject

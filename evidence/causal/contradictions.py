@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from django.db.models import Q
 
 from accounts.authors import authors_of
-from deliberation.claims.merging import names_of
 from deliberation.debate.lifecycle import close
 from deliberation.models import Claim, Deliberation
+from deliberation.queries import names_of
 from deliberation.replies.parts import Side
 from evidence import queries
 from evidence.causal.walking import Graph, Route, Walk, spread
@@ -80,7 +80,7 @@ def _detect(write: Write, changed: set[str]) -> None:
 
 def _review(write: Write, space_id: str, changed: set[str]) -> list[Deliberation]:
     graph = Graph({space_id, COMMONS_ID})
-    if not Claim.objects.filter(space_id__in=graph.space_ids, predicate=CONTRADICTS).exists():
+    if not Claim.objects.filter(space_id__in=graph.space_ids, term=CONTRADICTS).exists():
         return []
     affected = graph.walk(changed, REQUIRES, forward=True).reached
     links = contradicting(graph, affected)

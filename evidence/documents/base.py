@@ -2,19 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 from pydantic import Field
 
 from testgraph.kernel.context import Read
-from testgraph.kernel.schema import Cursor, Id, Input, Instant, Output
+from testgraph.kernel.schema import Cursor, Id, Input, LastInstant, Output
 
 TEXT_BUDGET = 20_000
 
 
 class FetchInput(Input):
     id: Id
-    as_of: Instant | None = Field(None, description="What was believed at this time")
+    as_of: LastInstant | None = Field(None, description="What held at this time, backdated facts included")
+    known_at: LastInstant | None = Field(None, description="What the server knew at this time")
     cursor: Cursor | None = None
+
+    @property
+    def past(self) -> datetime | None:
+        """For a thing that does not hold over time, the two times are one."""
+        return self.known_at or self.as_of
 
 
 @dataclass

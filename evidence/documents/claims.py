@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Literal
 
 from accounts.authors import Author, authors_of
+from deliberation.claims.kinds import KINDS
 from deliberation.models import Claim, Contribution, Deliberation, Question, Resolution, Stance
 from deliberation.replies.deliberations import deliberation_history
 from deliberation.replies.history import claim_history
 from deliberation.replies.lines import ContributionDetails, ResolutionDetails, contribution_lines, resolution_lines
 from evidence.documents.base import Document, FetchInput
-from evidence.kinds.facts import value_text
 from evidence.models import FACT_KIND
+from evidence.values import value_text
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
 from testgraph.kernel.schema import Output
@@ -40,13 +41,13 @@ class ResolutionMetadata(ResolutionDetails):
 
 
 def read_claim(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
-    return _claim_document(read, read.get(Claim, args.id), args.as_of)
+    return _claim_document(read, read.get(Claim, args.id), args)
 
 
 def read_question(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
     if (claim := read.get(Question, args.id).claims.filter(leads=True).first()) is None:
         raise not_found("question")
-    return _claim_document(read, claim, args.as_of)
+    return _claim_document(read, claim, args)
 
 
 def read_stance(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
@@ -66,7 +67,7 @@ def read_stance(read: Read, args: FetchInput, lists_read: list[int]) -> Document
 
 
 def read_deliberation(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
-    history = deliberation_history(read, read.get(Deliberation, args.id), args.as_of)
+    history = deliberation_history(read, read.get(Deliberation, args.id), args.past)
     state = "open" if history.open else f"ended: {history.ending}"
     text = f"{history.asks}\n{state}; {count_of(len(history.contributions), 'contribution')}"
     return Document(history.asks, text, history, long_list="contributions")
@@ -88,8 +89,11 @@ def read_resolution(read: Read, args: FetchInput, lists_read: list[int]) -> Docu
     return Document(f"Resolution: {made}", made.text, metadata)
 
 
-def _claim_document(read: Read, claim: Claim, as_of: datetime | None) -> Document:
-    history = claim_history(read, claim, as_of)
+def _claim_document(read: Read, claim: Claim, args: FetchInput) -> Document:
+    if KINDS[claim.kind].per_value:
+        history = claim_history(read, claim, args.known_at, args.as_of)
+    else:
+        history = claim_history(read, claim, args.past)
     # The history cuts a long value short. The text is paged, so it can hold all of it.
     answer = value_text(json.loads(claim.content)["value"]) if claim.kind == FACT_KIND else history.answer
     text = f"{history.asks}\n{answer}\n{history.status}: {history.why}"

@@ -4,16 +4,20 @@ import json
 from datetime import datetime
 from typing import Literal
 
+from django.utils import timezone
+
 from accounts.authors import Author, authors_of
 from evidence.documents.base import TEXT_BUDGET, Document, FetchInput
-from evidence.kinds.facts import value_text
+from evidence.known import known_me
+from evidence.me import space_of_me
 from evidence.models import Assessment, Experience, Revision, Subject
 from evidence.replies.experience_profile import ExperienceProfile, experience_profile
+from evidence.replies.subject_facts import When
 from evidence.replies.subject_profile import subject_profile
+from evidence.replies.subject_summary import summary
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
 from testgraph.kernel.schema import Output, UserJson
-from testgraph.kernel.text import shorten
 
 
 class ExperienceMetadata(ExperienceProfile):
@@ -37,17 +41,23 @@ class AssessmentMetadata(Output):
 
 
 def read_subject(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
-    profile, more = subject_profile(read, read.get(Subject, args.id), args.as_of, lists_read)
-    classified = profile.classification
-    lines = [profile.name, f"Type: {getattr(classified, 'path', 'none')} ({classified.status})"]
-    lines += [f"{fact.field}: {shorten(value_text(fact.value), 80)} ({fact.status})" for fact in profile.facts[:10]]
-    lines += [f"{one.origin}: {shorten(one.text, 200)}" for one in profile.evidence[:3]]
-    text = "" if args.cursor else "\n".join(lines)
+    profile, more = subject_profile(read, _subject(read, args.id), When(args.as_of, args.known_at), lists_read)
+    text = "" if args.cursor else summary(profile, args.as_of)
     return Document(profile.name, text, profile, more=more, id=profile.id)
 
 
+def _subject(read: Read, id: str) -> Subject:
+    if (space := space_of_me(read, id)) is None:
+        return read.get(Subject, id)
+    myself = known_me(space, read.principal.account_id or "")
+    if myself.is_stored:
+        return read.get(Subject, myself.id)
+    stamp = {"space_id": space.id, "author_id": read.principal.connection_id, "created_at": timezone.now()}
+    return Subject(id=myself.id, canonical_id=myself.id, name=myself.name, **stamp)
+
+
 def read_experience(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
-    text, profile = experience_profile(read, read.get(Experience, args.id), args.as_of)
+    text, profile = experience_profile(read, read.get(Experience, args.id), args.past)
     return Document(profile.subject, text, ExperienceMetadata(**vars(profile)))
 
 

@@ -9,7 +9,7 @@ from evidence.recording import NewExperience
 from evidence.subjects import Mention
 from testgraph.kernel.importing.files import Source, bad_file
 from testgraph.kernel.importing.running import Entry, Skipped, Unusable
-from testgraph.kernel.importing.values import Dates, fact_in, name_in, text_in
+from testgraph.kernel.importing.values import Dates, date_text, fact_in, name_in, text_in
 from testgraph.kernel.text import digest, name_key
 
 MEMORY_SERVER, MEM0 = "MCP memory server", "Mem0"
@@ -98,7 +98,7 @@ class MemoryImporter(GraphImporter):
             subject=Mention(about),
             text=text,
             origin="paraphrase",
-            experienced_at=Dates(()).read(record.get("created_at")),
+            date=date_text(Dates(()).read(record.get("created_at"))),
             source=MEM0,
             source_ref=f"mem0:{name_in(record.get('id') or '-', 'id')[:100]}:{digest(about, text)[:12]}",
         )

@@ -2,15 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+from deliberation.rule import Dating
 from evidence.importers.base import GraphImporter, Item, Review, entry_for
 from evidence.recording import NewExperience
+from evidence.stating import NO_TERMS
 from evidence.subjects import Mention
 from testgraph.kernel.errors import Refusal
 from testgraph.kernel.importing.files import MAX_COLUMNS, Source, Table, bad_file, column_key
 from testgraph.kernel.importing.running import Entry, Skipped, Unusable
-from testgraph.kernel.importing.values import Dates, Numbers, fact_in, name_in, rating_in, text_in, without_markup
+from testgraph.kernel.importing.values import (
+    Dates,
+    Numbers,
+    date_text,
+    fact_in,
+    name_in,
+    rating_in,
+    text_in,
+    without_markup,
+)
 from testgraph.kernel.text import digest, name_key
 
 COLUMNS = {
@@ -88,13 +100,14 @@ class ReviewsImporter(GraphImporter):
         )
         rating, date = rating_in(given["rating"]), self.dates.read(given["date"])
         experience = NewExperience(
-            subject=Mention(subject, context),
+            subject=Mention(subject, context, is_a_title=True),
             text=text,
             origin=self.origin,
             rating=rating,
-            experienced_at=date,
+            date=date_text(date),
             facts={name_in(k, "column name"): self.read_fact(v) for k, v in cells.items() if _filled(v)},
-            valid_from=date,  # a price that differs on a later visit has changed; it is not in dispute
+            # A price that differs on a later visit has changed; it is not in dispute.
+            terms=replace(NO_TERMS, dating=Dating(valid_from=date_text(date))),
             source=self.file.name[:300],
             source_ref=digest(name_key(subject), name_key(context), text, rating, date),
         )
@@ -149,11 +162,11 @@ class GoodreadsImporter(GraphImporter):
             else "Marked as read on Goodreads."
         )
         experience = NewExperience(
-            subject=Mention(name_in(cells["title"], "Title"), identifiers=identifiers),
+            subject=Mention(name_in(cells["title"], "Title"), identifiers=identifiers, is_a_title=True),
             text=text,
             origin="verbatim" if written else "observation",  # the sentence above is not the person's
             rating=rating,
-            experienced_at=self.dates.read(cells.get("date_read", "").strip() or cells.get("date_added")),
+            date=date_text(self.dates.read(cells.get("date_read", "").strip() or cells.get("date_added"))),
             facts={name: self.numbers.read(cells[name]) for name in self.FACTS if _filled(cells.get(name))},
             source="Goodreads library export",
             source_ref=f"goodreads:{book_id[:100]}:{digest(text, rating)[:12]}",

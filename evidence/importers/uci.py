@@ -21,7 +21,7 @@ from evidence.subjects import Mention
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.importing.files import MAX_WHOLE_FILE, Source, Table, bad_file
 from testgraph.kernel.importing.running import Entry, Seen, Skipped, Unusable
-from testgraph.kernel.importing.values import Dates, name_in, rating_in, text_in, without_markup
+from testgraph.kernel.importing.values import Dates, date_text, name_in, rating_in, text_in, without_markup
 from testgraph.kernel.text import digest
 
 URL = "https://archive.ics.uci.edu/static/public/911/recipe+reviews+and+user+feedback+dataset.zip"
@@ -136,7 +136,7 @@ class UciImporter(GraphImporter):
                 text=row["text"],
                 origin="verbatim",
                 rating=row["stars"],
-                experienced_at=row["date"],
+                date=date_text(row["date"]),
                 source=CREDIT,
                 source_ref=row["comment_id"],
             )

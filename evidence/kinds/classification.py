@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from deliberation.claims.asserting import Assertion, assert_claims
 from deliberation.claims.citations import Grounds
-from deliberation.claims.kinds import Place, QuestionKind, Wording
-from deliberation.claims.merging import canonical_ids, names_of
+from deliberation.claims.kinds import Meaning, Place, QuestionKind, Wording
 from deliberation.models import Claim, Question
+from deliberation.queries import canonical_ids, names_of
 from deliberation.replies.parts import AnswerFields, EvidenceLine
+from evidence.known import Known
 from evidence.models import CLASSIFICATION_KIND, Subject
 from evidence.replies.experiences import evidence_for
-from evidence.subjects import Known
 from taxonomy.graph import Lineage, paths_of
 from taxonomy.kinds import TYPE_MERGE
 from taxonomy.lookup import Found
@@ -26,9 +26,9 @@ class Classification(QuestionKind):
         types = canonical_ids(SubjectType, (claim.target for claim in claims))
         return [Place(subjects[claim.topic], types[claim.target]) for claim in claims]
 
-    def meanings(self, claims: Sequence[Claim]) -> dict[str, tuple[str, frozenset[str]]]:
+    def meanings(self, claims: Sequence[Claim]) -> dict[str, Meaning]:
         lineage = Lineage(claim.toward for claim in claims)
-        return {claim.id: (claim.toward, frozenset(lineage.ancestors(claim.toward))) for claim in claims}
+        return {claim.id: Meaning(claim.toward, frozenset(lineage.ancestors(claim.toward))) for claim in claims}
 
     def ask(self, read: Read, questions: Sequence[Question]) -> list[str]:
         names = names_of(Subject, (question.about for question in questions))

@@ -5,16 +5,19 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError, WithJsonSchema
 
-from deliberation.claims.asserting import Taken, assert_claims, take_stances
+from deliberation.claims.asserting import assert_claims, take_stances
+from deliberation.claims.batch import Taken
 from deliberation.claims.citations import Grounds, check_citations
-from deliberation.models import Question
-from deliberation.replies.answers import ClaimOutcome, advice, outcomes
+from deliberation.models import Question, Stance
+from deliberation.replies.advice import advice
+from deliberation.replies.answers import ClaimOutcome, outcomes
 from evidence.kinds.classification import classification
-from evidence.kinds.facts import Facts, fact_assertions
+from evidence.known import as_known
 from evidence.models import CLASSIFICATION_KIND, Subject
 from evidence.operations.work import OPEN_ENDED
-from evidence.subjects import as_known
-from taxonomy.fields import fields_for
+from evidence.stating import NO_TERMS, fact_assertions
+from evidence.values import Facts
+from taxonomy.fields import fields_named
 from taxonomy.lookup import split_path
 from taxonomy.paths import SameName, find_or_create_path
 from testgraph.kernel.context import Read, Write
@@ -94,5 +97,5 @@ def _answer(write: Write, question: Question, given: AnswerInput, same_name: Sam
         facts = TypeAdapter(Facts).validate_python({question.predicate: given.answer})
     except ValidationError:
         raise Refusal(Code.INVALID_INPUT, "answer must be the fact's value.") from None
-    assertions = fact_assertions(write, subject, facts, fields_for(write.space.id, facts), given)
-    return assert_claims(write, [replace(one, period=question.period) for one in assertions])
+    terms = replace(NO_TERMS, grounds=given, role=Stance.Role.REVIEW)
+    return assert_claims(write, fact_assertions(subject, facts, fields_named(write.space.id, facts), terms))

@@ -5,8 +5,8 @@ from datetime import datetime
 from pydantic import Field
 
 from accounts.authors import Author, authors_of
-from deliberation.claims.merging import names_of
 from deliberation.models import Claim
+from deliberation.queries import names_of
 from evidence.replies.records import RecordLine, record_lines
 from taxonomy.models import SubjectType
 from testgraph.kernel.context import Read

@@ -1,31 +1,28 @@
 """Claims about subjects: their type and their facts."""
 
+from dataclasses import replace
+
 from django.db.models import Q
 from pydantic import Field
 
 from deliberation.claims.asserting import assert_claims
 from deliberation.claims.citations import ClaimInput, check_citations
 from deliberation.models import Claim
-from deliberation.replies.answers import QuestionView, advice, present
+from deliberation.relaying import Relayed, relay_for
+from deliberation.replies.advice import advice
+from deliberation.replies.answers import QuestionView, present
 from deliberation.rule import Status, weakest
 from evidence.kinds.classification import classification
-from evidence.kinds.facts import Facts, fact_assertions
+from evidence.known import Known, SubjectSummary, brief
+from evidence.me import space_of_me
 from evidence.models import CLASSIFICATION_KIND, Experience, Subject
-from evidence.replies.outcomes import FactOutcome, classification_status, fact_outcomes
-from evidence.subjects import (
-    Directory,
-    Identifiers,
-    Known,
-    Mention,
-    SubjectCandidate,
-    SubjectSummary,
-    add_aliases,
-    add_identifiers,
-    brief,
-    find_subjects,
-    near_matches,
-)
-from taxonomy.fields import fields_for
+from evidence.naming import add_aliases, add_identifiers, withdraw_aliases, withdraw_identifiers
+from evidence.replies.outcomes import NEAR_MATCH_ADVICE, FactOutcome, classification_status, fact_advice, fact_outcomes
+from evidence.similar import SubjectCandidate, near_matches, other_selves, the_person
+from evidence.stating import NO_TERMS, FactDates, fact_assertions, settle_other_values
+from evidence.subjects import Directory, Identifiers, Mention, find_subjects
+from evidence.values import Facts
+from taxonomy.fields import fields_named
 from taxonomy.lookup import split_path
 from taxonomy.operations.browsing import TypeRef
 from taxonomy.operations.editing import LOOK_ALIKE_ADVICE, created_types
@@ -35,9 +32,9 @@ from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import MAX_BATCH
 from testgraph.kernel.operation import operation
-from testgraph.kernel.schema import Input, Instant, Name, Named, Output, WriteOutput
+from testgraph.kernel.schema import Input, Name, Named, Output, WriteOutput
 from testgraph.kernel.spaces import nearest
-from testgraph.kernel.text import predicate_key
+from testgraph.kernel.text import name_key
 
 
 class SubjectInput(Input):
@@ -52,7 +49,7 @@ class SubjectResolution(Output):
     next: str
 
 
-class ClassificationInput(ClaimInput):
+class ClassificationInput(Relayed, ClaimInput):
     subject: Name
     subject_type: TypeRef = Field(description="Id, name or path")
     same_name: SameName | None = None
@@ -68,12 +65,13 @@ class Classified(WriteOutput):
     type_look_alikes: list[TypeLookAlike] | None = None
 
 
-class EnrichmentInput(ClaimInput):
+class EnrichmentInput(Relayed, FactDates, ClaimInput):
     subject: Name
     facts: Facts = {}
-    valid_from: Instant | None = Field(None, description="With evidence: the facts changed then")
     identifiers: Identifiers = {}
     aliases: list[Name] = Field([], max_length=MAX_BATCH)
+    withdraw_aliases: list[Name] = Field([], max_length=MAX_BATCH)
+    withdraw_identifiers: Identifiers = {}
 
 
 class Enriched(WriteOutput):
@@ -83,6 +81,7 @@ class Enriched(WriteOutput):
     aliases: list[str] | None = None
     identifiers: dict[str, str] | None = None
     facts: list[FactOutcome]
+    near_matches: list[SubjectCandidate] | None = None
 
 
 @operation("Look up a subject")
@@ -98,6 +97,12 @@ def resolve_subject(read: Read, args: SubjectInput) -> SubjectResolution:
         if not match or one != best[0]
     ]
     near = near_matches(read, args.name, leave_out=[one.canonical_id for one in matches], at_least=0.2, most=10)
+    if len(best) == 1 and space_of_me(read, args.name, args.context or ""):
+        near = other_selves(read, best[0])
+    else:
+        near = [
+            one for one in the_person(read, args.name, args.context or "") if not match or one.id != match.id
+        ] + near
     guidance = "Use match.id." if match else "Use a candidate's id only if it is the same thing; else save a new one."
     return SubjectResolution(match=match, candidates=(exact + near)[:10], next=guidance)
 
@@ -109,7 +114,7 @@ def classify_subject(write: Write, args: ClassificationInput) -> Classified:
     check_citations(write, args.evidence)
     [subject] = find_subjects(write, [Mention(args.subject)])
     path = find_or_create_path(write, split_path(args.subject_type), args.same_name)
-    [taken] = assert_claims(write, [classification(subject, path.leaf, args)])
+    [taken] = assert_claims(write, [replace(classification(subject, path.leaf, args), relay=relay_for(write, args))])
     view = present(write, [taken.case])[taken.case.question.id]
     alike = path.look_alikes(write)
     return Classified(
@@ -126,31 +131,48 @@ def classify_subject(write: Write, args: ClassificationInput) -> Classified:
 
 @operation("Add facts to a subject")
 def enrich_subject(write: Write, args: EnrichmentInput) -> Enriched:
-    """Adds facts, identifiers or aliases to an existing subject. A value that differs from another AI's is kept as a
-    rival. The fact active (true or false) says whether the subject holds now."""
-    if not (args.facts or args.identifiers or args.aliases):
-        raise Refusal(Code.INVALID_INPUT, "Give at least one of facts, identifiers and aliases.")
+    """Adds, changes or ends facts of an existing subject, and gives or withdraws its identifiers and aliases. A value
+    that differs from another AI's is kept as a rival; ending theirs takes evidence or person_said. The fact active
+    (true or false) says whether the subject holds now."""
+    if not (args.facts or args.identifiers or args.aliases or args.withdraw_aliases or args.withdraw_identifiers):
+        raise Refusal(Code.INVALID_INPUT, "Give at least one of facts, identifiers and aliases, or one to withdraw.")
     check_citations(write, args.evidence)
     [subject] = find_subjects(write, [Mention(args.subject)])
     require_enrichable(write, subject)
+    relay = relay_for(write, args)
+    withdraw_aliases(write, subject, args.withdraw_aliases, relay)
+    withdraw_identifiers(write, subject, args.withdraw_identifiers, relay)
+    namesakes = _others_named(write, subject, args.aliases)
     add_aliases(write, subject, args.aliases)
     add_identifiers(write, subject, args.identifiers)
-    fields = fields_for(write.space.id, map(predicate_key, args.facts))
-    taken = assert_claims(write, fact_assertions(write, subject, args.facts, fields, args, args.valid_from))
+
+    terms = replace(NO_TERMS, grounds=args, dating=args.dating(), relay=relay)
+    taken = assert_claims(write, fact_assertions(subject, args.facts, fields_named(write.space.id, args.facts), terms))
+    facts = fact_outcomes(write, taken, settle_other_values(write, taken, terms))
     classified = classification_status(write, subject)
-    note = None
-    if args.valid_from and not args.evidence:
-        note = "valid_from starts a new period only with evidence: cite an experience that reports the change."
+    notes = [advice(taken), fact_advice(taken, facts, terms.dating)]
+    if namesakes:
+        notes.append(f"An alias is another subject's name, and goes on meaning that one. {NEAR_MATCH_ADVICE}")
     return Enriched(
         subject_id=subject.canonical_id,
         status=weakest(one.claim.status for one in taken) if taken else classified,
         classification_status=classified,
         aliases=args.aliases or None,
         identifiers=args.identifiers or None,
-        facts=fact_outcomes(write, taken),
-        note=note,
-        next=advice(taken),
+        facts=facts,
+        near_matches=namesakes or None,
+        next=" ".join(filter(None, notes)) or None,
     )
+
+
+def _others_named(write: Write, subject: Known, aliases: list[str]) -> list[SubjectCandidate]:
+    directory = Directory(write, [Mention(alias, is_a_title=True) for alias in aliases], [write.space.id])
+    return [
+        SubjectCandidate(**vars(brief(write, other)), why="its name is that alias")
+        for key, found in directory.by_name.items()
+        for other in found
+        if other.canonical_id != subject.canonical_id and name_key(other.name) == key
+    ][:10]
 
 
 def require_enrichable(write: Write, subject: Known) -> None:

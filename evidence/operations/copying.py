@@ -1,14 +1,18 @@
 """Copying chosen subjects from a person's own space to a team."""
 
+from dataclasses import replace
+
 from django.db.models import Q
 from pydantic import Field
 
 from deliberation.claims.asserting import assert_claims
 from deliberation.claims.citations import Grounds
 from deliberation.models import Claim
+from deliberation.rule import Dating
 from evidence.kinds.classification import classification
 from evidence.kinds.relations import relation
 from evidence.models import CLASSIFICATION_KIND, RELATION_KIND, Subject
+from evidence.relation_names import read_relation
 from evidence.subjects import Mention, find_or_create_subjects
 from taxonomy.graph import path_names
 from taxonomy.paths import place_path
@@ -50,9 +54,11 @@ def copy_subjects(write: Write, args: CopyInput) -> Copied:
             subject_type = place_path(write, path_names(Read(write.principal), claim.toward))
             assertions.append(classification(copies[claim.about], subject_type, Grounds()))
         elif copies[claim.about].canonical_id != copies[claim.toward].canonical_id:
-            assertions.append(
-                relation(copies[claim.about], claim.predicate, copies[claim.toward], Grounds(), as_given=claim.content)
-            )
+            source, target = copies[claim.about], copies[claim.toward]
+            if read_relation(claim.predicate).inverse:
+                source, target = target, source
+            copied = relation(source, claim.predicate, target, Grounds(), as_given=claim.content)
+            assertions.append(replace(copied, dating=Dating(claim.valid_from, claim.valid_until)))
             relations += 1
     assert_claims(write, assertions)
     return Copied(subjects=len(copies), relations=relations)

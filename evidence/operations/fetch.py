@@ -1,12 +1,14 @@
 from typing import cast
 
 from django.conf import settings
+from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from deliberation.replies.deliberations import DeliberationHistory
 from deliberation.replies.history import ClaimHistory
-from evidence.documents import claims, ledger, subjects, vocabulary
+from evidence.documents import claims, ledger, relays, subjects, vocabulary
 from evidence.documents.base import TEXT_BUDGET, FetchInput, Reader
+from evidence.me import space_of_me
 from evidence.replies.subject_profile import SubjectProfile
 from taxonomy.models import ROOT
 from testgraph.kernel.context import Read
@@ -26,6 +28,7 @@ Metadata = (
     | subjects.AssessmentMetadata
     | ClaimHistory
     | claims.StanceMetadata
+    | relays.RelayMetadata
     | DeliberationHistory
     | claims.ContributionMetadata
     | claims.ResolutionMetadata
@@ -56,19 +59,20 @@ class Fetched(Output):
 
 @operation("Fetch anything by id")
 def fetch(read: Read, args: FetchInput) -> Fetched:
-    """The whole record behind any id. An experience gives its exact text; a subject its type, facts, relations and
-    evidence; a claim or deliberation its whole story; a receipt what really happened. After fetching a subject you
-    are no longer blind on its questions."""
+    """The whole record behind any id, or "me". An experience gives its exact text; a subject its type, facts,
+    relations and evidence; a claim or deliberation its history; a receipt what really happened. After fetching a
+    subject you are no longer blind on its questions."""
     text_read, *lists_read = read_cursor(args.cursor, [0, 0, 0, 0])
     if args.id == ROOT:
         return Fetched(
             id=ROOT,
             title=ROOT,
             text="The root of all types.",
-            url=f"{settings.BASE_URL}/types",
+            url=settings.BASE_URL + reverse("types"),
             metadata=vocabulary.RootMetadata(),
         )
-    if (reader := reader_for(args.id)) is None:
+    reader = subjects.read_subject if space_of_me(read, args.id) else reader_for(args.id)
+    if reader is None:
         raise not_found("id", "fetch takes an id that another tool returned. To find one by name, use search.")
     document = reader(read, args, lists_read)
     metadata = cast(Metadata, document.metadata)
@@ -89,8 +93,17 @@ def fetch(read: Read, args: FetchInput) -> Fetched:
         url=url_of(document.id or args.id),
         metadata=metadata,
         next_cursor=write_cursor([text_read + len(text), *lists_read]) if more else None,
-        next="There is more: fetch again with next_cursor as cursor." if more else None,
+        next=_guidance(args, more=more),
     )
+
+
+def _guidance(args: FetchInput, *, more: bool) -> str | None:
+    notes = []
+    if more:
+        notes.append("There is more: fetch again with next_cursor as cursor.")
+    if args.as_of and not args.known_at:
+        notes.append("For what the server knew at that time, pass it as known_at instead.")
+    return " ".join(notes) or None
 
 
 def reader_for(id: str) -> Reader | None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Q
 from pydantic import Field
 
 from deliberation.claims.regrouping import regroup
+from deliberation.claims.settling import resettle
 from deliberation.models import Claim
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND
 from taxonomy import fields
@@ -22,6 +23,7 @@ from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import fit, read_cursor, write_cursor
 from testgraph.kernel.schema import Name, Output, WriteInput, WriteOutput
 from testgraph.kernel.spaces import distance
+from testgraph.kernel.text import unspaced_key
 
 
 class FieldInput(WriteInput):
@@ -117,8 +119,11 @@ def regroup_facts(write: Write, keys: Iterable[str]) -> None:
     """These names now mean something else: an alias joins two questions, and `many` splits one."""
     if keys := list(keys):
         write.reach_dependent_spaces()
-        facts = Claim.objects.filter(kind=FACT_KIND, predicate__among=keys).select_related("question")
-        regroup(write, list(facts if write.space.is_commons else facts.filter(space_id=write.space.id)))
+        spellings = Q(predicate__among=keys) | Q(term__among=set(map(unspaced_key, keys)))
+        facts = Claim.objects.filter(spellings, kind=FACT_KIND).select_related("question")
+        claims = list(facts if write.space.is_commons else facts.filter(space_id=write.space.id))
+        regroup(write, claims)
+        resettle(write, (claim.question_id for claim in claims))  # the schema says which values can hold together
 
 
 def _use_of(key: str, subjects: int, registered: FieldVersion | None) -> FieldUse:

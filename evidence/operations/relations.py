@@ -1,41 +1,44 @@
 """Claiming relations between subjects, merges among them."""
 
+from dataclasses import replace
+
 from pydantic import Field
 
 from deliberation.claims.asserting import Assertion, assert_claims
 from deliberation.claims.citations import ClaimInput, Grounds, check_citations
 from deliberation.claims.merging import SAME_AS
-from deliberation.replies.answers import ClaimOutcome, advice, outcomes
-from deliberation.rule import weakest
+from deliberation.relaying import Relayed, relay_for
+from deliberation.replies.advice import advice
+from deliberation.replies.answers import ClaimOutcome, outcomes
+from deliberation.rule import Dating, weakest
 from evidence.kinds.relations import SUBJECT_MERGE, relation
-from evidence.models import Subject
+from evidence.known import Known
+from evidence.me import me_id
+from evidence.models import LOCATED_IN, PART_OF, Subject
 from evidence.operations.claims import require_enrichable
-from evidence.replies.outcomes import NEAR_MATCH_ADVICE
-from evidence.subjects import (
-    Known,
-    Mention,
-    SubjectCandidate,
-    find_or_create_subjects,
-    near_matches,
-)
+from evidence.replies.outcomes import NEAR_MATCH_ADVICE, parentless_place_advice
+from evidence.similar import SubjectCandidate, near_matches
+from evidence.stating import Period, check_period
+from evidence.subjects import Mention, find_or_create_subjects
 from testgraph.kernel.context import Write
+from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import MAX_BATCH
 from testgraph.kernel.operation import operation
-from testgraph.kernel.schema import Input, Name, Named, Remark, WriteOutput
-from testgraph.kernel.text import predicate_key
+from testgraph.kernel.schema import Name, Named, Remark, WriteOutput
+from testgraph.kernel.text import predicate_key, unspaced_key
 
 MAX_MATCHED_PER_CALL = 20
 MAX_WITH_ENDS = 100  # a larger batch's reply has no room for the ids of both ends
 
 
-class RelationInput(Input):
+class RelationInput(Period):
     source: Name
     relation: Name
     target: Name
     reason: Remark = ""
 
 
-class RelationsInput(ClaimInput):
+class RelationsInput(Relayed, Period, ClaimInput):
     relations: list[RelationInput] = Field(min_length=1, max_length=MAX_BATCH)
     context: Name | None = Field(None, description="Of all subjects named")
 
@@ -58,19 +61,24 @@ class Related(WriteOutput):
 
 @operation("Relate subjects")
 def relate_subjects(write: Write, args: RelationsInput) -> Related:
-    """Claims relations between subjects, creating missing ones. causes, requires and contradicts feed trace_graph and
-    check_plan; located_in and part_of feed search; same_as merges the source into the target, and withdrawing it
-    undoes that. Any other relation is kept as given."""
+    """Claims relations between subjects, creating missing ones. causes, requires and contradicts (or depends_on,
+    caused_by and the like) feed trace_graph and check_plan; located_in and part_of feed search; same_as merges the
+    source into the target. Any other relation is kept as given. To end one, repeat it with valid_until."""
     check_citations(write, args.evidence)
     ends = [Mention(name, args.context or "") for one in args.relations for name in (one.source, one.target)]
     subjects, created = find_or_create_subjects(write, ends)
     new_ids = [subject.id for subject in created]
+    myself = me_id(write.space.id, write.principal.account_id or "")
+    relay = relay_for(write, args)
     assertions = []
     for given, source, target in zip(args.relations, subjects[::2], subjects[1::2], strict=True):
-        if predicate_key(given.relation) == SAME_AS and target.id in new_ids and source.id not in new_ids:
-            source, target = target, source  # a new word must not take over a subject that has a history
+        # A new word must not take over a subject that has a history, and nothing takes over `me`.
+        takes_over = source.id == myself or (target.id in new_ids and source.id not in new_ids)
+        if is_merge(given.relation) and takes_over:
+            source, target = target, source
         grounds = args.model_copy(update={"reason": given.reason or args.reason})
-        assertions.append(relation_assertion(write, source, given.relation, target, grounds))
+        assertion = relation_assertion(write, source, given.relation, target, grounds)
+        assertions.append(replace(assertion, dating=_dating(given, args), relay=relay))
     taken = assert_claims(write, assertions)
     lines = [RelationOutcome(**vars(line)) for line in outcomes(write, taken)]
     for line, one, source, target in zip(lines, taken, subjects[::2], subjects[1::2], strict=True):
@@ -92,7 +100,10 @@ def relate_subjects(write: Write, args: RelationsInput) -> Related:
         notes.append("Contradicting subjects both hold: tell the user, and fetch the deliberation_id.")
     if any(new.near_matches for new in listed):
         notes.append(NEAR_MATCH_ADVICE)
-    if any(line.merged is False for line in lines):
+    in_a_place = {one.claim.about for one in taken if one.claim.term in (LOCATED_IN, PART_OF)}
+    places = [one.claim.toward for one in taken if one.claim.term == LOCATED_IN]
+    notes += [parentless_place_advice(id) for id in places if id in new_ids and id not in in_a_place][:1]
+    if any(line.merged is False and not one.case.question.challenged for line, one in zip(lines, taken, strict=True)):
         notes.append("A merge in a shared space waits for a second voice.")
     return Related(
         status=weakest(one.claim.status for one in taken),
@@ -102,8 +113,24 @@ def relate_subjects(write: Write, args: RelationsInput) -> Related:
     )
 
 
+def _dating(given: RelationInput, args: RelationsInput) -> Dating:
+    valid_from, valid_until = given.valid_from or args.valid_from, given.valid_until or args.valid_until
+    if (valid_from or valid_until) and is_merge(given.relation):
+        raise Refusal(Code.INVALID_INPUT, "same_as takes no dates. To undo a merge, use take_stance on its claim.")
+    try:
+        check_period(valid_from, valid_until)
+    except ValueError as problem:
+        raise Refusal(Code.INVALID_INPUT, f"{problem}.") from None
+    return Dating(valid_from or "", valid_until or "")
+
+
+def is_merge(relation_name: str) -> bool:
+    return unspaced_key(relation_name) == unspaced_key(SAME_AS)
+
+
 def relation_assertion(write: Write, source: Known, name: str, target: Known, grounds: Grounds) -> Assertion:
-    if (key := predicate_key(name)) != SAME_AS:
+    if not is_merge(name):
+        key = predicate_key(name)
         built_in = key in ("causes", "requires", "contradicts", "located_in", "part_of")
         return relation(source, key, target, grounds, as_given="" if built_in or name == key else name)
     for subject in (source, target):

@@ -5,8 +5,10 @@ from pydantic import Field
 
 from accounts.models import Membership
 from deliberation.models import Claim
+from evidence.me import ME, me_id
 from evidence.models import CLASSIFICATION_KIND, Experience, Share, Subject
-from evidence.recording import NewExperience, record_experiences, revise
+from evidence.recording import NewExperience, record_experiences
+from evidence.revising import revise
 from evidence.subjects import Mention, find_or_create_subjects
 from taxonomy.graph import path_names
 from taxonomy.paths import place_path
@@ -149,7 +151,9 @@ def update_copies(write: Write, original: Experience) -> None:
             if getattr(said, n) != getattr(before, n)
         }
         if said.subject_id != before.subject_id:
-            changes["subject_id"] = find_or_create_subjects(there, [_mention(_subject_of(original))])[0][0].id
+            changes["subject_id"] = find_or_create_subjects(
+                there, [_mention(_subject_of(original), original.author.account_id)]
+            )[0][0].id
         if revise(there, copy, **changes):
             update_copies(there, copy)
 
@@ -187,16 +191,22 @@ def _copy_of(read: Read, experience: Experience) -> Copy:
     return Copy(subject=subject.name, text=said.text, origin=said.origin, rating=said.rating, type_path=type_path)
 
 
-def _mention(subject: Subject) -> Mention:
-    """A subject of the commons is the same everywhere. Any other goes by its name alone."""
-    return Mention(subject.id) if subject.space_id == COMMONS_ID else Mention(subject.name, only_without_context=True)
+def _mention(subject: Subject, account_id: str | None) -> Mention:
+    """A subject of the commons is the same everywhere. The person is `me` there too. Any other goes by its name."""
+    if subject.id == me_id(subject.space_id, account_id or ""):
+        return Mention(ME)
+    return (
+        Mention(subject.id)
+        if subject.space_id == COMMONS_ID
+        else Mention(subject.name, only_without_context=True, is_a_title=True)
+    )
 
 
 def _deliver(write: Write, share: Share) -> None:
     copy = _copy_of(Read(write.principal), share.experience)
     there = write.also_in(share.to_space_id)
     given = NewExperience(
-        subject=_mention(_subject_of(share.experience)),
+        subject=_mention(_subject_of(share.experience), write.principal.account_id),
         text=copy.text,
         origin=copy.origin,
         rating=copy.rating,

@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from accounts.authors import authors_of
-from deliberation.claims.merging import names_of
 from deliberation.models import Claim, StatusChange
+from deliberation.queries import names_of
 from deliberation.replies.answers import word
 from evidence.causal.walking import Graph
 from evidence.models import Subject
@@ -62,7 +62,7 @@ def subject_graph(read: Read, args: SubjectRef) -> SubjectGraph:
         links=[
             GraphLink(
                 claim_id=link.claim_id,
-                relation=shorten(link.relation, 40),
+                relation=shorten(link.name, 40),
                 status=link.status,
                 source_id=link.source,
                 source=shorten(names[link.source], 60),
@@ -82,7 +82,7 @@ def latest(events: list[HistoryEvent]) -> list[HistoryEvent]:
 
 
 def _history(read: Read, subject_id: str) -> list[HistoryEvent]:
-    claims = Claim.objects.visible_to(read.principal).filter(about=subject_id)
+    claims = Claim.objects.visible_to(read.principal).filter(about=subject_id).exclude(retired_as="deleted")
     made = list(claims.order_by("-id")[:MOST_EVENTS])
     changes = list(StatusChange.objects.filter(claim__in=claims).select_related("claim").order_by("-id")[:MOST_EVENTS])
     wordings = word(read, list({claim.id: claim for claim in (*made, *(one.claim for one in changes))}.values()))

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import Field
 
 from deliberation.families import family_of
-from deliberation.models import Claim, Contribution, Deliberation, Question, Stance
+from deliberation.models import PAST, Claim, Contribution, Deliberation, Question, Stance
 from deliberation.replies.deliberations import question_of
 from deliberation.rule import Status
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, MERGE_KIND, Experience
@@ -109,11 +109,10 @@ def _queues(read: Read, space_id: str) -> Iterator[tuple[str, QuerySet[Question]
     voice = read.principal.voice_in(space_id)
     viewer = {"connection_id" if voice == read.principal.connection_id else "account_id": voice}
     own_stance = Stance.objects.filter(question=OuterRef("pk"), voice=voice, live=True)
-    seen = Exists(
-        Claim.objects.filter(
-            Exists(Sighting.objects.filter(record_id=OuterRef("id"), **viewer)), question=OuterRef("pk")
-        )
-    )
+    # What a voice said or saw of a fact's earlier values does not bear on its present one.
+    own_stance = own_stance.exclude(claim__retired_as__in=PAST)
+    was_shown = Exists(Sighting.objects.filter(record_id=OuterRef("id"), **viewer))
+    seen = Exists(Claim.objects.filter(was_shown, question=OuterRef("pk")).exclude(retired_as__in=PAST))
     experiences = Experience.objects.filter(subject__canonical_id=OuterRef("about"), deleted=False)
     questions = Question.objects.filter(space_id=space_id)
     new = questions.filter(~Exists(own_stance), evidence_lost=False)

@@ -1,7 +1,7 @@
 """Routes through the causal graph as replies show them."""
 
 from accounts.authors import authors_of
-from deliberation.claims.merging import names_of
+from deliberation.queries import names_of
 from deliberation.replies.parts import Chain, ChainLink
 from deliberation.rule import strength
 from evidence.causal.walking import Route
@@ -27,7 +27,7 @@ def chain_views(read: Read, routes: list[Route]) -> list[Chain]:
             links=[
                 ChainLink(
                     claim_id=link.claim_id,
-                    relation=link.relation,
+                    relation=link.name,
                     status=link.status,
                     claimed_by=authors[link.author_id].label,
                     reversed=link.target != far_end or None,

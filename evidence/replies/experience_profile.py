@@ -57,7 +57,7 @@ class ExperienceProfile(Output):
     source: str | None = None
     source_ref: str | None = None
     rating: int | float | None = None
-    experienced_at: datetime | None = None
+    experienced_at: str | None = None
     created_at: datetime
     space: str
     receipt_id: str
@@ -95,7 +95,7 @@ def experience_profile(read: Read, experience: Experience, as_of: datetime | Non
         source=experience.source or None,
         source_ref=experience.source_ref or None,
         rating=plain_number(said.rating),
-        experienced_at=said.experienced_at,
+        experienced_at=said.when or None,
         created_at=experience.created_at,
         space=read.space_name(experience.space_id),
         receipt_id=experience.receipt_id,

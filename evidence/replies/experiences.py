@@ -7,10 +7,11 @@ from django.db.models import QuerySet
 
 from accounts.authors import authors_of
 from deliberation.claims.citations import latest_citations
-from deliberation.models import Question, Stance
+from deliberation.models import PAST, Question, Stance
 from deliberation.replies.parts import EvidenceLine
 from evidence.models import Experience, Revision
 from testgraph.kernel.context import Read
+from testgraph.kernel.moments import moment_of
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.text import shorten
 
@@ -34,7 +35,7 @@ def experience_lines(
             author=authors[experience.author_id],
             source=experience.source or None,
             rating=plain_number(revision.rating),
-            date=revision.experienced_at or experience.created_at,
+            date=revision.when or moment_of(experience.created_at),
             revision=revision.number,
         )
         for experience, revision in experiences
@@ -43,7 +44,8 @@ def experience_lines(
 
 def evidence_for(read: Read, questions: Sequence[Question], most: int) -> dict[str, list[EvidenceLine]]:
     """What the stances cite, then the subject's latest experiences. Nothing outside the question's own reach."""
-    stances = dict(Stance.objects.filter(question__in=questions, live=True).values_list("id", "question_id"))
+    standing = Stance.objects.filter(question__in=questions, live=True).exclude(claim__retired_as__in=PAST)
+    stances = dict(standing.values_list("id", "question_id"))
     cited = defaultdict(list)
     for citation in latest_citations(stances, most).order_by("lost", "-id"):
         cited[stances[citation.holder_id]].append(citation.cited_id)

@@ -1,7 +1,7 @@
 """The records of a write, a line each. A line names what was touched and gives away no answer."""
 
-from deliberation.claims.merging import names_of
 from deliberation.models import Claim, Contribution, Resolution, Stance
+from deliberation.queries import names_of
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, Assessment, Experience, Revision, Subject
 from testgraph.kernel.context import Read
 from testgraph.kernel.models import Record

@@ -1,13 +1,13 @@
 """All that is known about a subject, for `fetch` and for the pages."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
-from django.db.models import Avg, Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Avg, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from accounts.authors import Author, authors_of
-from deliberation.claims.loading import Case, QuestionSet
-from deliberation.claims.rewinding import rewind
 from deliberation.models import Claim
 from deliberation.replies.answers import Answer, AnswerView, QuestionView, present
 from deliberation.replies.parts import EvidenceLine
@@ -21,11 +21,14 @@ from evidence.models import (
     Experience,
     Identifier,
     Revision,
+    SearchRow,
     Subject,
     SubjectName,
 )
+from evidence.ratings import is_replaced
 from evidence.replies.experiences import experience_lines
 from evidence.replies.outcomes import UNCLASSIFIED
+from evidence.replies.subject_facts import NOW, When, values_page
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
 from testgraph.kernel.paging import fit
@@ -52,6 +55,18 @@ class Statement(Answer):
     version: str | None = None
 
 
+class GivenName(Output):
+    """An alias or, with its scheme, an identifier, and who gave it."""
+
+    scheme: str | None = None
+    value: str
+    author: Author
+
+
+_UNCLASSIFIED = Unclassified(status=UNCLASSIFIED, subject_type=None, answers=[])
+_DATED = Coalesce("current__experienced_at", "created_at")
+
+
 class SubjectProfile(Output):
     kind: Literal["subject"] = "subject"
     id: str
@@ -59,84 +74,98 @@ class SubjectProfile(Output):
     context: str | None = None
     aliases: list[str]
     identifiers: dict[str, str]
+    named_by: list[GivenName] | None = None
     space: str
     author: Author
     merged_from: list[str] | None = None
     merges: list[Statement] | None = None
     classification: QuestionView | Unclassified
     classifications_elsewhere: list[QuestionView] | None = None
+    type_status: str
     contradictions: list[Contradiction] | None = None
     experience_count: int
     average_rating: float | None = None
-    facts: list[QuestionView]
+    facts: list[QuestionView]  # one for each value, with its rivals
+    more_facts: bool | None = None
     relations: list[Statement]
     evidence: list[EvidenceLine]
 
 
-def subject_profile(
-    read: Read, named: Subject, as_of: datetime | None, offsets: list[int]
-) -> tuple[SubjectProfile, bool]:
+def subject_profile(read: Read, named: Subject, when: When, offsets: list[int]) -> tuple[SubjectProfile, bool]:
     """`offsets` says how far facts, relations and evidence have been read; it is moved on. True if more is left."""
-    if as_of and named.created_at > as_of:
-        raise not_found("subject at that time", "It was created later.")
+    if when.known_at and named.created_at > when.known_at:
+        raise not_found("subject at that time", "It was created later. For what held then, use as_of.")
     members = Subject.objects.visible_to(read.principal).filter(canonical_id=named.canonical_id).in_bulk()
-    subject = members[named.canonical_id]
-    until = Q(created_at__lte=as_of) if as_of else Q()
-    names = SubjectName.objects.visible_to(read.principal).filter(until, named_id__among=members).not_erased()
-    texts = dict.fromkeys(names.order_by("id").values_list("text", flat=True)[:30])
-    identifiers = Identifier.objects.visible_to(read.principal).filter(until, subject_id__among=members).not_erased()
-    claims = Claim.objects.visible_to(read.principal).filter(until)
+    subject = members.get(named.canonical_id, named)
+    known = Q(created_at__lte=when.known_at) if when.known_at else Q()
+    claims = Claim.objects.visible_to(read.principal).filter(known)
     experiences = Experience.objects.visible_to(read.principal).filter(
-        until, subject__canonical_id=subject.id, deleted=False
+        known, subject__canonical_id=subject.id, deleted=False
     )
+    if when.as_of:
+        experiences = experiences.alias(dated=_DATED).filter(dated__lte=when.as_of)
 
-    facts_read, relations_read, evidence_read = offsets
-    classifications = _classifications(read, _cases(claims.filter(about=subject.id, kind=CLASSIFICATION_KIND), as_of))
-    fact_cases = _cases(claims.filter(about=subject.id, kind=FACT_KIND), as_of, facts_read)
-    facts = list(present(read, fact_cases, most_answers=6).values())
+    facts_page, relations_page, evidence_page = (slice(offset, offset + PAGE + 1) for offset in offsets)
+    classifications = _classifications(read, claims.filter(about=subject.id, kind=CLASSIFICATION_KIND), when)
+    facts = values_page(read, claims.filter(about=subject.id, kind=FACT_KIND), when, facts_page, most_answers=6)
     related = claims.filter(Q(about=subject.id) | Q(toward=subject.id), kind=RELATION_KIND)
-    relations = _statements(read, _cases(related, as_of, relations_read), most_answers=1)
+    relations = _statements(values_page(read, related, when, relations_page, most_answers=1))
     merging = claims.filter(Q(about__among=members) | Q(toward__among=members), kind=MERGE_KIND)
-    evidence = _evidence(read, experiences, as_of, evidence_read)
-    totals = experiences.aggregate(count=Count("id"), rating=Avg("current__rating"))
-    unclassified = Unclassified(status=UNCLASSIFIED, subject_type=None, answers=[])
+    merges = when.cases(set(merging.order_by("-id").values_list("question_id", flat=True)[:PAGE]))
+    evidence = _evidence(read, experiences, when.known_at or when.as_of, evidence_page)
+    names = _given_names(read, subject, Q(known, withdrawn=False), list(members))
 
     profile = SubjectProfile(
         id=subject.id,
         name=subject.name,
         context=subject.context or None,
-        aliases=[text for text in texts if text != subject.name],
-        identifiers=dict(identifiers.order_by("-id").values_list("scheme", "value")[:30]),
+        aliases=[one.value for one in names if one.scheme is None],
+        identifiers={one.scheme: one.value for one in reversed(names) if one.scheme is not None},
+        named_by=names or None,
         space=read.space_name(subject.space_id),
         author=authors_of([subject.author_id])[subject.author_id],
         merged_from=[id for id in members if id != subject.id][:30] or None,
-        merges=_statements(read, _cases(merging, as_of), most_answers=6) or None,
-        classification=classifications[0] if classifications else unclassified,
+        merges=_statements(present(read, merges, most_answers=6).values()) or None,
+        classification=classifications[0] if classifications else _UNCLASSIFIED,
         classifications_elsewhere=classifications[1:3] or None,
-        experience_count=totals["count"],
+        type_status=classifications[0].status if classifications else UNCLASSIFIED,
+        experience_count=experiences.count(),
         facts=fit(facts[:PAGE], SECTION_BUDGET),
         relations=fit(relations[:PAGE], SECTION_BUDGET),
         evidence=fit(evidence[:PAGE], SECTION_BUDGET),
     )
-    if not as_of:  # these are known only for the present
+    profile.more_facts = len(profile.facts) < len(facts) or None
+    if when == NOW:  # these are known only for the present
         profile.contradictions = flags_on(read, [subject.id]).get(subject.id, [])[:5] or None
-        profile.average_rating = totals["rating"] and round(totals["rating"], 2)
+        profile.average_rating = _average_rating(read, subject.id)
     shown = [len(profile.facts), len(profile.relations), len(profile.evidence)]
     offsets[:] = [offset + count for offset, count in zip(offsets, shown, strict=True)]
     return profile, shown != [len(facts), len(relations), len(evidence)]
 
 
-def _cases(claims: QuerySet[Claim], as_of: datetime | None, offset: int = 0) -> list[Case]:
-    """A page of the claims' questions and one more, those that stand before those that are retired."""
-    ordered = claims.annotate(ended=Q(question__status=Status.RETIRED)).order_by("ended", "question_id")
-    ids = [id for _, id in ordered.values_list("ended", "question_id").distinct()[offset:][: PAGE + 1]]
-    cases = [case for case in QuestionSet.of(ids) if case.question.id in ids]
-    cases.sort(key=lambda case: ids.index(case.question.id))
-    return rewind(cases, as_of) if as_of else cases
+def _given_names(read: Read, subject: Subject, standing: Q, member_ids: list[str]) -> list[GivenName]:
+    names = SubjectName.objects.visible_to(read.principal).filter(standing, named_id__among=member_ids).not_erased()
+    aliases = {name.text: name for name in reversed(names.order_by("id")[:30]) if name.text != subject.name}
+    identifiers = Identifier.objects.visible_to(read.principal).filter(standing, subject_id__among=member_ids)
+    first_identifiers = list(identifiers.not_erased().order_by("id")[:30])
+    authors = authors_of(record.author_id for record in (*aliases.values(), *first_identifiers))
+    return [
+        *(GivenName(value=text, author=authors[name.author_id]) for text, name in reversed(aliases.items())),
+        *(GivenName(scheme=one.scheme, value=one.value, author=authors[one.author_id]) for one in first_identifiers),
+    ]
 
 
-def _classifications(read: Read, cases: list[Case]) -> list[QuestionView]:
+def _average_rating(read: Read, subject_id: str) -> float | None:
+    rated = SearchRow.objects.visible_to(read.principal).filter(~is_replaced(), subject_id=subject_id, rating__gt=0)
+    average = rated.aggregate(average=Avg("rating"))["average"]
+    return average and round(average, 2)
+
+
+def _classifications(read: Read, claims: QuerySet[Claim], when: When) -> list[QuestionView]:
     """The one to believe comes first. A private space's goes before the commons', even for one who works there."""
+    question_ids = set(claims.exclude(retired_as="deleted").values_list("question_id", flat=True))
+    # A type has no dates of its own, so for an earlier time it is the one believed then, if there was one.
+    cases = When(known_at=when.known_at or when.as_of).cases(question_ids) or when.cases(question_ids)
     home_id = read.principal.default_space_id
     if home_id == COMMONS_ID:
         home_id = None
@@ -144,7 +173,7 @@ def _classifications(read: Read, cases: list[Case]) -> list[QuestionView]:
     return list(present(read, cases).values())
 
 
-def _statements(read: Read, cases: list[Case], *, most_answers: int) -> list[Statement]:
+def _statements(views: Iterable[QuestionView]) -> list[Statement]:
     return [
         Statement(
             **vars(view.answers[0]),
@@ -153,17 +182,18 @@ def _statements(read: Read, cases: list[Case], *, most_answers: int) -> list[Sta
             needs_review=view.needs_review,
             version=view.version,
         )
-        for view in present(read, cases, most_answers=most_answers).values()
+        for view in views
     ]
 
 
-def _evidence(read: Read, experiences: QuerySet[Experience], as_of: datetime | None, offset: int) -> list[EvidenceLine]:
-    """A page and one more, the newest first."""
-    page = slice(offset, offset + PAGE + 1)
-    newest_first = experiences.order_by("-id")
-    if as_of is None:
+def _evidence(
+    read: Read, experiences: QuerySet[Experience], known_at: datetime | None, page: slice
+) -> list[EvidenceLine]:
+    newest_first = experiences.alias(dated=_DATED).order_by("-dated", "-id")
+    if known_at is None:
         return experience_lines(read, [(one, one.current) for one in newest_first.select_related("current")[page]], 600)
-    then = Revision.objects.filter(experience=OuterRef("pk"), created_at__lte=as_of).order_by("-number")
-    dated = list(newest_first.annotate(then=Subquery(then.values("id")[:1]))[page])
+    then = Revision.objects.filter(experience=OuterRef("pk"), created_at__lte=known_at).order_by("-number")
+    # One that was saved later, about that time, has only its present words.
+    dated = list(newest_first.annotate(then=Coalesce(Subquery(then.values("id")[:1]), "current_id"))[page])
     revisions = Revision.objects.in_bulk([one.then for one in dated])
     return experience_lines(read, [(one, revisions[one.then]) for one in dated], 600)

@@ -1,26 +1,29 @@
-"""Search rows as results. A hit shows a status but no type, so that finding a subject does not spoil a blind review."""
+"""Search rows as results. A hit shows no type, so that finding a subject does not spoil a blind review."""
 
 import json
 from collections import defaultdict
-from datetime import datetime
 from functools import reduce
 from operator import or_
+from typing import Literal
 
 from pydantic import Field
 
 from accounts.authors import Author, authors_of
 from deliberation.models import Claim
+from deliberation.replies.answers import newest_first
 from deliberation.rule import Status
 from evidence import queries
 from evidence.causal.contradictions import flags_on
-from evidence.kinds.facts import value_text
-from evidence.models import FACT_KIND
+from evidence.models import CLASSIFICATION_KIND, FACT_KIND, given_date
+from evidence.ratings import LaterRating, later_ratings
 from evidence.replies.experiences import plain_number
 from evidence.replies.outcomes import UNCLASSIFIED
 from evidence.search.filters import Filters
 from evidence.search.indexing import fact_terms
+from evidence.values import value_text
 from testgraph.kernel.context import Read
 from testgraph.kernel.links import url_of
+from testgraph.kernel.moments import moment_of, short
 from testgraph.kernel.schema import Output
 from testgraph.kernel.spaces import nearest
 from testgraph.kernel.text import shorten
@@ -36,9 +39,11 @@ class Hit(Output):
     url: str
     snippet: str
     subject_id: str
-    status: str = Field(description="`disputed` if anything about the subject is; else its classification's status")
+    type_status: str = Field(description="Of the subject's type. It says nothing about the words")
+    status: Literal["disputed"] | None = Field(None, description="Only if something about the subject is")
     disputed: list[str] | None = None
     superseded: list[str] | None = Field(None, description="Facts saved with this experience that no longer hold")
+    upcoming: list[str] | None = Field(None, description="Facts saved with this experience that do not hold yet")
     contradiction_id: str | None = Field(None, description="The deliberation on a contradiction that it is part of")
     subject_type: str | None = None
     context: str | None = None
@@ -46,8 +51,9 @@ class Hit(Output):
     origin: str | None = None
     author: Author
     space: str
-    date: datetime
+    date: str
     rating: int | float | None = None
+    later_rating: LaterRating | None = Field(None, description="The same person has since rated it anew")
 
 
 def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) -> list[Hit]:
@@ -62,7 +68,8 @@ def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) 
     places = _matched_places(read, subject_ids, terms, filters)
     found_as_subjects = {row.subject_id for row in rows.values() if row.is_subject}
     facts = _matched_facts(read, found_as_subjects, subject_ids, terms, filters)
-    superseded = _superseded(read, row_ids)
+    superseded, upcoming = _not_holding(read, row_ids)
+    later = later_ratings([row for row in rows.values() if row.rater])
 
     hits = []
     for row_id in row_ids:
@@ -82,9 +89,11 @@ def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) 
                 url=url_of(id),
                 snippet=text,
                 subject_id=subject_id,
-                status=Status.DISPUTED if disputes[subject_id] else _nearest_status(statuses[subject_id], row.space_id),
+                type_status=_nearest_status(statuses[subject_id], row.space_id),
+                status="disputed" if disputes[subject_id] else None,
                 disputed=sorted(disputes[subject_id])[:10] or None,
                 superseded=sorted(superseded[row_id])[:10] or None,
+                upcoming=sorted(upcoming[row_id])[:10] or None,
                 contradiction_id=flags[subject_id][0].deliberation_id if subject_id in flags else None,
                 subject_type=types.get(subject_id),
                 context=row.context or None,
@@ -92,15 +101,16 @@ def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) 
                 origin=row.origin,
                 author=authors[row.author_id],
                 space=read.space_name(row.space_id),
-                date=queries.aware(row.dated),
+                date=_date(row),
                 rating=plain_number(row.rating),
+                later_rating=later.get(row_id),
             )
         )
     return hits
 
 
 def _statuses(read: Read, subject_ids: set[str]) -> tuple[dict[str, list[queries.QuestionRow]], dict[str, set[str]]]:
-    """For each subject, its undisputed classifications, and the names of what is disputed about it."""
+    """For each subject, its classifications, and the names of what is disputed about it."""
     classifications = defaultdict(list)
     disputes = defaultdict(set)
     for question in queries.classifications_and_disputes(subject_ids):
@@ -108,7 +118,7 @@ def _statuses(read: Read, subject_ids: set[str]) -> tuple[dict[str, list[queries
             continue
         if question.status == Status.DISPUTED:
             disputes[question.subject_id].add(shorten(question.predicate or question.kind, 60))
-        else:
+        if question.kind == CLASSIFICATION_KIND:
             classifications[question.subject_id].append(question)
     return classifications, disputes
 
@@ -117,12 +127,20 @@ def _nearest_status(classifications: list[queries.QuestionRow], space_id: str) -
     return nearest(classifications, space_id)[0].status if classifications else UNCLASSIFIED
 
 
-def _superseded(read: Read, row_ids: list[str]) -> dict[str, set[str]]:
-    fields = defaultdict(set)
+def _date(row: queries.HitRow) -> str:
+    dated = queries.aware(row.dated)
+    return given_date(row.date or "", dated) if row.experienced_at else moment_of(dated)
+
+
+def _not_holding(read: Read, row_ids: list[str]) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """For each experience, the names of its facts that no longer hold, and of those that do not yet."""
+    superseded: dict[str, set[str]] = defaultdict(set)
+    upcoming: dict[str, set[str]] = defaultdict(set)
     for fact in queries.superseded_facts(row_ids):
         if fact.space_id in read.principal.visible:
-            fields[fact.experience_id].add(shorten(fact.field, 60))
-    return fields
+            names = upcoming if fact.status == Status.UPCOMING else superseded
+            names[fact.experience_id].add(shorten(fact.field, 60))
+    return superseded, upcoming
 
 
 def _matched_types(read: Read, subject_ids: set[str], filters: Filters) -> dict[str, str]:
@@ -164,10 +182,13 @@ def _matched_facts(
     if not subject_row_ids:
         return {}
     lines = defaultdict(list)
-    on_subject_rows = facts.filter(about__among=subject_row_ids).values_list("id", "about", "content", "status")
-    for claim_id, subject_id, content, status in sorted(on_subject_rows):
-        if claim_id in filtered or terms.intersection(fact_terms(content)):
-            read.show([claim_id])
-            fact = json.loads(content)
-            lines[subject_id].append(f"{fact['name']}: {shorten(value_text(fact['value']), 120)} ({status})")
+    on_subject_rows = facts.filter(about__among=subject_row_ids).only(
+        "about", "content", "status", "date", "created_at"
+    )
+    for claim in newest_first(on_subject_rows):
+        if claim.id in filtered or terms.intersection(fact_terms(claim.content)):
+            read.show([claim.id])
+            fact = json.loads(claim.content)
+            value = shorten(value_text(fact["value"]), 120)
+            lines[claim.about].append(f"{fact['name']}: {value} ({claim.status}, {short(claim.date)})")
     return {subject_id: "; ".join(shown) for subject_id, shown in lines.items()}

@@ -5,20 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from deliberation.claims.merging import canonical_ids
 from deliberation.models import Claim
+from deliberation.queries import canonical_ids
 from evidence import queries
 from evidence.models import LOCATED_IN, RELATION_KIND, Experience, SearchRow, Subject
 from evidence.queries import aware
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
+from testgraph.kernel.moments import days_of, moment_of
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.text import digest
 from testgraph.textindex.analyser import text_terms
 from testgraph.textindex.writing import add_to_index, remove_from_index
 
 BATCH = 500
-CONTENT = ("subject_id", "listed", "account_id", "rating", "dated", "saved", "terms")
+DATA_SETS = ("import/uci_recipe_reviews",)
+CONTENT = ("subject_id", "listed", "account_id", "rating", "rater", "dated", "first_day", "last_day", "saved", "terms")
 
 
 def experiences_changed(write: Write, experience_ids: Iterable[str]) -> None:
@@ -36,7 +38,7 @@ def names_changed(write: Write, subject_ids: Iterable[str]) -> None:
 
 def placed_in(place_ids: set[str]) -> list[str]:
     """Subjects that are indexed under these places' names."""
-    located = Claim.objects.filter(toward__among=place_ids, kind=RELATION_KIND, predicate=LOCATED_IN, holds=True)
+    located = Claim.objects.filter(toward__among=place_ids, kind=RELATION_KIND, term=LOCATED_IN, holds=True)
     return list(located.values_list("about", flat=True))
 
 
@@ -106,6 +108,8 @@ def _refresh(write: Write, keys: set[tuple[str, str]]) -> None:
 
 
 def _experience_row(experience: queries.ExperienceRow, parts: list[queries.SubjectPart]) -> SearchRow:
+    dated = aware(experience.experienced_at or experience.created_at)
+    first_day, last_day = days_of(experience.date or moment_of(dated))
     return SearchRow(
         id=experience.id,
         space_id=experience.space_id,
@@ -114,10 +118,21 @@ def _experience_row(experience: queries.ExperienceRow, parts: list[queries.Subje
         listed=True,
         account_id=experience.account_id or "",
         rating=experience.rating or 0.0,
-        dated=aware(experience.experienced_at or experience.created_at),
+        rater=_rater(experience),
+        dated=dated,
+        first_day=first_day.isoformat(),
+        last_day=last_day.isoformat(),
         saved=aware(experience.created_at),
         terms=" ".join([*_heading(parts, experience.space_id), *text_terms(experience.text)]),
     )
+
+
+def _rater(experience: queries.ExperienceRow) -> str:
+    """A person's AIs and imports are one rater. A data set is many people, so no rating in it replaces another."""
+    is_import = experience.source_model.startswith("import/")
+    if not experience.rating or experience.source_model in DATA_SETS or (is_import and not experience.account_id):
+        return ""
+    return experience.account_id or experience.author_id
 
 
 def _subject_rows(subject: queries.SubjectRow, parts: list[queries.SubjectPart]) -> Iterator[SearchRow]:
@@ -127,6 +142,7 @@ def _subject_rows(subject: queries.SubjectRow, parts: list[queries.SubjectPart])
     space_ids = {part.space_id for part in parts if part.kind == "fact" or part.space_id != subject.space_id}
     if not subject.has_experiences:
         space_ids.add(subject.space_id)
+    day = subject.created_at.date().isoformat()
     for space_id in sorted(space_ids):
         facts = [part.text for part in parts if part.kind == "fact" and part.space_id == space_id]
         yield SearchRow(
@@ -138,6 +154,8 @@ def _subject_rows(subject: queries.SubjectRow, parts: list[queries.SubjectPart])
             account_id=subject.account_id or "",
             rating=0.0,
             dated=aware(subject.created_at),
+            first_day=day,
+            last_day=day,
             saved=aware(subject.created_at),
             terms=" ".join([*_heading(parts, space_id), *(term for fact in facts for term in fact_terms(fact))]),
         )

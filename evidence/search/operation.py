@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import Q
 
 from evidence.models import SearchRow
+from evidence.ratings import is_replaced
 from evidence.search.filters import Filters, SearchInput, filters_for
 from evidence.search.hits import Hit, hits_for
 from testgraph.kernel.context import Read
@@ -104,14 +105,20 @@ def _sorted_rows(
     else:
         rows = rows.filter(filters.seeking)
 
-    def first_in(space_id: str) -> Iterable[Any]:
+    def first_in(space_id: str, condition: Q) -> Iterable[Any]:
         """Each space is read along its own index."""
-        ordered = rows.filter(space_id=space_id).values_list(*columns, "number", named=True)
+        ordered = rows.filter(condition, space_id=space_id).values_list(*columns, "number", named=True)
         if ranking is None:
             return ordered[:wanted]
         return list(islice((row for row in ordered.iterator() if ranking.score((space_id, row.number))), wanted))
 
-    return [row.id for row in islice(merge(*map(first_in, spaces), reverse=descending), wanted)]
+    # A rating that its person has replaced comes after all the others.
+    row_ids: list[str] = []
+    for condition in (~is_replaced(), is_replaced()) if args.sort == "rating" else (Q(),):
+        if len(row_ids) < wanted:
+            in_order = merge(*(first_in(space_id, condition) for space_id in spaces), reverse=descending)
+            row_ids += [row.id for row in islice(in_order, wanted)]
+    return row_ids[:wanted]
 
 
 def _without_repeats(hits: list[Hit]) -> list[Hit]:
@@ -131,6 +138,8 @@ def _guidance(args: SearchInput, hits: list[Hit], *, more: bool) -> str | None:
         "Nothing matched. Try other words or fewer filters.": not hits,
         "Some hits are disputed: fetch the subject_id and tell the user.": any(hit.disputed for hit in hits),
         "Do not repeat a superseded fact: fetch the subject_id for its value now.": any(hit.superseded for hit in hits),
+        "An upcoming fact does not hold yet.": any(hit.upcoming for hit in hits),
+        "A hit with later_rating was rated anew: go by that one.": any(hit.later_rating for hit in hits),
         "min_rating leaves out unrated experiences; search without it to see those.": args.min_rating and not more,
         "There is more: pass next_cursor as cursor.": more,
     }

@@ -8,8 +8,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from pydantic import Field
 
 from accounts.models import Account
-from deliberation.claims.merging import SAME_AS, names_of
+from deliberation.claims.merging import SAME_AS
 from deliberation.models import Claim, Contribution, Deliberation, Question, Stance
+from deliberation.queries import names_of
 from deliberation.replies.answers import word
 from deliberation.replies.deliberations import question_of
 from deliberation.rule import Status
@@ -112,7 +113,9 @@ def _waiting(spaces: set[str], wanted: str) -> Iterator[tuple[str, QuerySet[Any]
     )
     questions = Question.objects.filter(space_id__in=spaces)
     leading = Claim.objects.filter(leads=True, counted=True).annotate(since=F("created_at"))
-    merges = questions.filter(status=Status.PROPOSED, kind__in=(MERGE_KIND, TYPE_MERGE.name), predicate=SAME_AS)
+    merges = questions.filter(
+        status=Status.PROPOSED, kind__in=(MERGE_KIND, TYPE_MERGE.name), predicate=SAME_AS, challenged=False
+    )
     yield "merge", leading.filter(naming("about", "toward"), question__in=merges)
     yield "challenge", on_question.filter(question__challenged=True)
     yield "lost_evidence", leading.filter(naming("about"), question__in=questions.filter(evidence_lost=True))

@@ -1,26 +1,30 @@
 """A person's last word: on a dispute, on any claim, and on names and merges."""
 
+import json
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import Field
 
 from deliberation.claims.asserting import Assertion, assert_claims
 from deliberation.claims.citations import Grounds
-from deliberation.claims.loading import QuestionSet
+from deliberation.claims.loading import load_case
 from deliberation.claims.merging import SAME_AS
 from deliberation.debate.resolutions import checked_choice, resolve
 from deliberation.debate.threads import Thread
-from deliberation.models import Claim, Contribution, Deliberation
+from deliberation.models import Claim, Contribution, Deliberation, Stance
 from deliberation.operations import Resolved, contribute, open_deliberation, resolved, space_of_deliberation
-from deliberation.rule import Outcome, Status
+from deliberation.rule import Dating, Earlier, Outcome, Status
 from evidence.kinds.classification import classification
-from evidence.kinds.facts import fact_assertions
+from evidence.known import as_known
 from evidence.models import FACT_KIND, Subject
+from evidence.naming import rename_subject
 from evidence.operations.relations import relation_assertion
-from evidence.subjects import Mention, as_known, find_subjects, rename_subject
+from evidence.stating import NO_TERMS, fact_assertions
+from evidence.subjects import Mention, find_subjects
 from moderation.models import Moderation
 from moderation.operations.base import ActionInput, Done, require_ruler, space_of_record
-from taxonomy.fields import fields_for
+from taxonomy.fields import fields_named
 from taxonomy.kinds import IS_A, TYPE_EDGE, TYPE_MERGE, refuse_cycle
 from taxonomy.lookup import Found, existing_types, only_one, split_path
 from taxonomy.models import ROOT, SubjectType
@@ -97,11 +101,23 @@ def correct_fact(write: Write, args: ValueInput) -> Done:
     wrong = _unchanged_claim(write, args.id, args.version)
     if wrong.kind != FACT_KIND:
         raise Refusal(Code.INVALID_INPUT, "That claim is not a fact.")
-    subject, fields = as_known(Subject.objects.get(id=wrong.about)), fields_for(write.space.id, [wrong.predicate])
-    assertions = fact_assertions(write, subject, {wrong.predicate: args.value}, fields, Grounds(reason=args.reason))
-    made = [_verify(write, Assertion(**{**vars(one), "period": wrong.period}), args.reason) for one in assertions]
-    if wrong.question_id not in {claim.question_id for claim in made}:  # one value of many is its own question
-        _rule(write, wrong, args.reason, right=False)
+    case = load_case(wrong.question_id)
+    name = json.loads(wrong.content)["name"]
+    subject, fields = as_known(Subject.objects.get(id=wrong.about)), fields_named(write.space.id, [name])
+    replaced = [
+        claim.id for claim in case.claims if claim.group_id == wrong.group_id and claim.status != Status.RETIRED
+    ]
+    # The fact's other values, such as a second allergy, are not what the person is correcting.
+    keeps_others = any(claim.holds and claim.id not in replaced for claim in case.claims)
+    dating = Dating(wrong.valid_from, earlier=Earlier.STILL_HOLDS if keeps_others else "")
+    terms = replace(NO_TERMS, grounds=Grounds(reason=args.reason), dating=dating, role=Stance.Role.RULED)
+    for taken in assert_claims(write, fact_assertions(subject, {name: args.value}, fields, terms)):
+        same_question = taken.claim.question_id == wrong.question_id
+        rejected = [id for id in replaced or [wrong.id] if id != taken.claim.id and same_question]
+        thread = _thread_on(write, taken.claim.question_id)
+        resolve(write, thread, Outcome.ACCEPT_ONE, [taken.claim.id], only=rejected, text=args.reason)
+        if not same_question:  # one value of many is its own question
+            _rule(write, wrong, args.reason, right=False)
     return Done(id=wrong.about)
 
 
@@ -169,7 +185,7 @@ def _type(write: Write, text: str) -> Found:
 def _unchanged_claim(write: Write, claim_id: str, version: str) -> Claim:
     require_ruler(write)
     claim = write.get(Claim, claim_id)
-    if version != QuestionSet.of([claim.question_id]).cases[claim.question_id].version:
+    if version != load_case(claim.question_id).version:
         raise Refusal(Code.CONFLICT, CHANGED)
     return claim
 
@@ -189,5 +205,5 @@ def _rule(write: Write, claim: Claim, reason: str, *, right: bool, spot_check_of
     thread = _thread_on(write, claim.question_id)
     outcome, accepted = (Outcome.ACCEPT_ONE, [claim.id]) if right else (Outcome.REJECT_ALL, [])
     resolve(
-        write, thread, outcome, accepted, only=None if right else claim.id, text=reason, spot_check_of=spot_check_of
+        write, thread, outcome, accepted, only=() if right else [claim.id], text=reason, spot_check_of=spot_check_of
     )

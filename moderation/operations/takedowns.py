@@ -9,7 +9,7 @@ from deliberation.claims.settling import resettle
 from deliberation.models import Stance
 from deliberation.replies.answers import word
 from evidence.models import Experience
-from evidence.recording import revise
+from evidence.revising import revise
 from moderation.models import AbuseReport, Moderation
 from moderation.operations.base import ActionInput, Done, require_ruler, space_of_record, the_commons, visible_record
 from moderation.redaction import redact_for_moderator

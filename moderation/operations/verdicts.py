@@ -1,10 +1,7 @@
 """What each verdict would change, worked out by the rule itself before anything is written."""
 
-from dataclasses import replace
-
-from deliberation import rule
-from deliberation.claims.loading import Case, answers_of
-from deliberation.debate.resolutions import rejected_by
+from deliberation.claims.cases import Case, contested
+from deliberation.debate.resolutions import foresee
 from deliberation.debate.threads import Thread
 from deliberation.models import Deliberation
 from deliberation.replies.answers import MAX_ANSWERS, word
@@ -53,14 +50,13 @@ def _choice(verdict: str, accept: list[str], label: str, effects: list[str]) -> 
 
 
 def _on_question(read: Read, case: Case) -> list[Choice]:
-    claims = sorted(case.claims, key=lambda claim: (claim.status == Status.RETIRED, not claim.leads))[:MAX_ANSWERS]
+    at_issue = contested(case)
+    shown = at_issue if case.per_value and case.question.is_open else case.claims
+    claims = sorted(shown, key=lambda claim: (claim.status == Status.RETIRED, not claim.leads))[:MAX_ANSWERS]
     names = {id: f"“{shorten(wording.answer, 60)}”" for id, wording in word(read, claims).items()}
-    answers = answers_of([case])[case.question.id]
-    positions = [replace(position, after_decision=False) for position in case.positions()]
 
     def choice(outcome: Outcome, accept: list[str], label: str, *more: str) -> Choice:
-        rejected = frozenset(rejected_by(case, outcome, accept))
-        after = rule.judge(answers, positions, rule.Decision(outcome, tuple(accept), rejected, by_person=True)).verdicts
+        after = foresee(case, outcome, accept).verdicts
         effects = [
             f"{names[claim.id]} becomes {after[claim.id].retired_as or after[claim.id].status}."
             for claim in claims
@@ -69,7 +65,7 @@ def _on_question(read: Read, case: Case) -> list[Choice]:
         return _choice(outcome, accept, label, [*effects[:4], *more] or ["No status changes."])
 
     choices = [choice(Outcome.ACCEPT_ONE, [claim.id], f"Accept {names[claim.id]}") for claim in claims]
-    standing = [claim.id for claim in claims if claim.status != Status.RETIRED]
+    standing = [claim.id for claim in claims if claim in at_issue]
     several = standing if len(standing) > 1 else list(names)
     if len(several) > 1:
         merges = []
@@ -80,6 +76,8 @@ def _on_question(read: Read, case: Case) -> list[Choice]:
         choices += [
             choice(Outcome.CHANGED_OVER_TIME, [id], f"It changed over time, and is now {names[id]}") for id in several
         ]
+    elif case.per_value and case.question.challenged:
+        choices.append(choice(Outcome.CHANGED_OVER_TIME, [], "It has ended"))
     return [*choices, choice(Outcome.REJECT_ALL, [], "Reject all" if len(claims) > 1 else "Reject it")]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from django.apps import apps
 from django.db.models import Exists, OuterRef
+from django.utils import timezone
 
 from deliberation.claims.kinds import by_kind
 from deliberation.claims.loading import QuestionSet, key_of
@@ -45,24 +46,24 @@ def _columns() -> Iterator[str]:
 
 
 def _statuses() -> Iterator[str]:
-    for questions in sql.in_batches(Question.objects.all()):
-        ids = {question.id for question in questions}
-        question_set = QuestionSet((question.space_id, question.key) for question in questions)
-        cases = [case for case in question_set if case.question.id in ids]
-        claims = [claim for case in cases for claim in case.claims]
-        for kind, group in by_kind(claims):
+    for questions in sql.in_batches(Question.objects.only("id")):
+        question_set = QuestionSet.of(question.id for question in questions)
+        for kind, group in by_kind(question_set.claims):
             for claim, place in zip(group, kind.place(group), strict=True):
-                home = question_set.cases[claim.question_id].question
-                if (key_of(kind.name, place), place.about, place.toward) != (home.key, claim.about, claim.toward):
-                    yield f"The claim {claim.id} is packed_indexes under the wrong question."
-        rows: list[Any] = [*claims, *(case.question for case in cases)]
-        stored = [cache_of(row) for row in rows]
-        spaces = Space.objects.filter(id__among={question.space_id for question in questions})
-        refresh_caches(question_set, dict(spaces.values_list("id", "kind")))
-        for row, cached in zip(rows, stored, strict=True):
+                stored = question_set.cases[claim.question_id].question.key, claim.about, claim.term, claim.toward
+                if stored != (key_of(kind.name, place), place.about, place.term, place.toward):
+                    yield f"The claim {claim.id} is filed under the wrong question."
+        rows: list[Any] = [*question_set.claims, *question_set.questions]
+        caches = [cache_of(row) for row in rows]
+        spaces = Space.objects.filter(id__among={question.space_id for question in question_set.questions})
+        refresh_caches(question_set, dict(spaces.values_list("id", "kind")), timezone.now(), catch_up=False)
+        for row, cached in zip(rows, caches, strict=True):
             if cache_of(row) != cached:
                 yield f"The cached status of {row.pk} ({cached[0]}) is not what the rule gives ({row.status})."
-        disputed = {case.question.id for case in cases if case.question.is_open}
+        for stance in question_set.stances:
+            if stance.stored_liveness != (stance.live, stance.per_value):
+                yield f"The stance {stance.id} has a wrong cached live."
+        disputed = {question.id for question in question_set.questions if question.is_open}
         running = Deliberation.objects.filter(question_id__among=disputed, closed_at=None)
         for question_id in disputed - set(running.values_list("question_id", flat=True)):
             yield f"The question {question_id} is in dispute and has no open deliberation."

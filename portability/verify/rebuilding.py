@@ -8,7 +8,7 @@ from django.db.models import Max
 from deliberation.claims.regrouping import regroup
 from deliberation.claims.settling import resettle
 from deliberation.debate.lifecycle import open_missing_deliberations
-from deliberation.models import Claim, Question, Stance
+from deliberation.models import Claim, Question, Relay, Stance
 from evidence.causal.contradictions import causal_graph_changed
 from evidence.models import CONTRADICTS, Experience, Subject
 from evidence.search.indexing import experiences_changed, subjects_changed
@@ -17,9 +17,8 @@ from taxonomy.kinds import TYPE_EDGE, mark_tree_stale
 from taxonomy.models import SubjectType
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
-from testgraph.kernel.executor import batch
+from testgraph.kernel.executor import upkeep
 from testgraph.kernel.models import Space
-from testgraph.kernel.principal import Principal, SpaceRef
 from testgraph.kernel.records import Derived, record_models
 from testgraph.textindex.models import Postings, SpaceIndex
 from testgraph.textindex.names import NAME_KEYS, NameRecord
@@ -30,13 +29,12 @@ Step = Callable[[Write, list[Any]], None]
 
 def rebuild_space(space: Space, *, indexes: bool = True) -> None:
     """It adds no record, so it leaves no ledger entry."""
-    nobody = Principal(kind="import", can_write=True, spaces={space.id: SpaceRef(space.id, space.kind, space.name)})
     if indexes:
-        with batch("rebuild", nobody, space.id, "") as write:
+        with upkeep(space) as write:
             _rebuild_indexes(write)
     for rows, step in _steps(space.id):
         for found in sql.in_batches(rows.only("pk")):
-            with batch("rebuild", nobody, space.id, "") as write:
+            with upkeep(space) as write:
                 step(write, list(rows.filter(id__among=[row.pk for row in found]).order_by("pk")))
 
 
@@ -48,26 +46,22 @@ def _steps(space_id: str) -> Iterator[tuple[Any, Step]]:
         for derived in model.declaration.derived:
             yield own(model), _storing(derived)
 
-    for model in record_models().values():
-        if model is not Stance:
-            yield from derived_columns(model)
-    yield from derived_columns(Stance)  # after the citations that ground them
+    # Each after those that it reads: a name reads the relays, and a stance its citations.
+    for model in sorted(record_models().values(), key=lambda model: (model is not Relay, model is Stance)):
+        yield from derived_columns(model)
     yield own(Claim), regroup
     yield own(Question), _settle
     yield own(Claim).filter(kind=TYPE_EDGE.name), TYPE_EDGE.apply
     yield from derived_columns(SubjectType)  # again, now that the edges say which are at the top
     yield own(Experience), lambda write, rows: experiences_changed(write, (row.id for row in rows))
     yield Subject.objects.usable_in(space_id), lambda write, rows: subjects_changed(write, (row.id for row in rows))
-    contradicting = Claim.objects.usable_in(space_id).filter(predicate=CONTRADICTS)
+    contradicting = Claim.objects.usable_in(space_id).filter(term=CONTRADICTS)
     yield contradicting, lambda write, rows: causal_graph_changed(write, (row.about for row in rows))
 
 
 def _storing(derived: Derived) -> Step:
     def store(write: Write, rows: list[Any]) -> None:
         wrong = [row for row, _ in derived.correct(rows)]
-        if "live" in derived.columns:  # only one may be live at a time, even between two statements
-            for stance in (stance for stance in wrong if stance.live):
-                Stance.objects.filter(question_id=stance.question_id, voice=stance.voice, live=True).update(live=False)
         sql.update(wrong, derived.columns)
 
     return store

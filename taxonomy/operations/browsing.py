@@ -9,8 +9,8 @@ from pydantic import Field, StringConstraints
 
 from accounts.authors import Author, authors_of
 from accounts.counting import by_uncounted_author
-from deliberation.claims.merging import names_of
 from deliberation.models import Claim
+from deliberation.queries import names_of
 from taxonomy.graph import Lineage, describe
 from taxonomy.kinds import TYPE_EDGE
 from taxonomy.lookup import (

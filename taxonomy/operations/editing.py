@@ -8,7 +8,8 @@ from deliberation.claims.asserting import Assertion, assert_claims
 from deliberation.claims.citations import ClaimInput, check_citations
 from deliberation.claims.merging import SAME_AS
 from deliberation.models import Claim
-from deliberation.replies.answers import advice, outcomes
+from deliberation.replies.advice import advice
+from deliberation.replies.answers import outcomes
 from taxonomy.graph import describe
 from taxonomy.kinds import IS_A, TYPE_MERGE, refuse_cycle
 from taxonomy.lookup import checked_terms, matching_types, split_path

@@ -1,8 +1,10 @@
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
+from django.db import transaction
 from django.utils import timezone
 
 from testgraph.kernel import locks, sql
@@ -50,6 +52,7 @@ class Write(Read):
     receipt_id: str = field(default_factory=lambda: new_id("rcp"))
     records: list[Record] = field(default_factory=list)
     contradictions: list[Contradiction] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # for the reply
     parts: dict[str, "Write"] = field(default_factory=dict)  # by space; shared by all parts of one write
     _jobs: dict[Job, set[Any]] = field(default_factory=dict)
 
@@ -111,6 +114,19 @@ class Write(Read):
         """Call before looking for what else rests on a changed thing: every space may rest on the commons."""
         if self.space.is_commons:
             locks.lock_all_spaces()
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A step that may be refused without failing the write. It then leaves nothing behind."""
+        count = len(self.records)
+        jobs = {job: set(keys) for job, keys in self._jobs.items()}
+        try:
+            with transaction.atomic():
+                yield
+        except Refusal:
+            del self.records[count:]
+            self._jobs = jobs
+            raise
 
     def defer(self, job: Job, keys: Iterable[Any]) -> None:
         """Have derived data brought up to date once, at the end, however often the write touches it."""

@@ -2,8 +2,8 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,16 +14,18 @@ from testgraph.kernel.context import Read, Write
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import check_storable
 from testgraph.kernel.locks import lock_name, read_snapshot, write_transaction
-from testgraph.kernel.models import LedgerEntry, Replay
+from testgraph.kernel.models import LedgerEntry, Replay, Space
 from testgraph.kernel.operation import Operation
 from testgraph.kernel.paging import bounded
-from testgraph.kernel.principal import Principal
+from testgraph.kernel.principal import Principal, SpaceRef
 from testgraph.kernel.schema import Output, Receipt, refusal_for, with_required_nulls
 from testgraph.kernel.storage import with_retries
 from testgraph.kernel.text import compact_json, digest
 
 logger = logging.getLogger(__name__)
 Reply = dict[str, Any]
+# Each is given the spaces that a call can see, and brings up to date what time alone has changed there.
+BEFORE_EACH_CALL: list[Callable[[Iterable[str]], None]] = []
 
 
 def execute(
@@ -45,6 +47,7 @@ def execute(
         if not isinstance(arguments, dict):
             raise Refusal(Code.INVALID_INPUT, "The arguments must be a JSON object.")
         check_storable(arguments)
+        with_retries(lambda: bring_up_to_date(principal.visible))
         if operation.writes:
             return with_retries(attempt_write, lambda: committing)
         return with_retries(lambda: _read(operation, call, arguments))
@@ -67,6 +70,17 @@ def batch(name: str, principal: Principal, space_id: str | None, source_model: s
         _catch_up(write)
         if write.records:
             log_call(principal, name, "ok", set(), _seal(write, name).id)
+
+
+def upkeep(space: Space) -> AbstractContextManager[Write]:
+    """A write by nobody, for derived data. It adds no record, so it leaves no ledger entry."""
+    nobody = Principal(kind="import", can_write=True, spaces={space.id: SpaceRef(space.id, space.kind, space.name)})
+    return batch("upkeep", nobody, space.id, "")
+
+
+def bring_up_to_date(space_ids: Iterable[str]) -> None:
+    for step in BEFORE_EACH_CALL:
+        step(space_ids)
 
 
 def _check_access(operation: Operation, principal: Principal) -> None:
@@ -109,8 +123,9 @@ def _write(operation: Operation, call: Read, arguments: Reply, check_deployment:
         output.receipt = Receipt(id=entry.id, sequence=entry.sequence, hash=entry.hash)
         output.contradictions = write.contradictions or None
         output.changed = bool(write.records)
-        if not write.records:
-            output.note = output.note or "This was already recorded, so nothing new was created."
+        if not write.records and not output.note:
+            output.note = "This was already recorded, so nothing new was created."
+        output.note = " ".join(filter(None, [output.note, *write.notes])) or None
         reply = bounded(_as_json(output))
         if replay:
             replay.reply = compact_json(reply)

@@ -6,7 +6,10 @@ import threading
 import time
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import models
+
+from testgraph.kernel.moments import read_moment
 
 ID_PATTERN = re.compile(r"([a-z]{3})_[0-9a-f]{22}")
 _lock = threading.Lock()
@@ -37,3 +40,15 @@ class KeyField(models.CharField):
         if connection.vendor == "postgresql":
             return f'character varying({self.max_length}) COLLATE "C"'
         return super().db_type(connection)
+
+
+class MomentField(KeyField):
+    """A time at the precision given, as kernel/moments.py writes it, or nothing."""
+
+    def __init__(self, *args: Any, max_length: int = 48, blank: bool = True, **kwargs: Any) -> None:
+        super().__init__(*args, max_length=max_length, blank=blank, **kwargs)
+
+    def run_validators(self, value: Any) -> None:
+        super().run_validators(value)
+        if value and read_moment(value) != value:
+            raise ValidationError("It is not a time in its one spelling.")

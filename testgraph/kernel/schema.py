@@ -1,9 +1,10 @@
 """The bases and shared types of every operation's input and output."""
 
 import json
-from datetime import UTC, date, datetime
+from collections.abc import Iterator
+from datetime import datetime
 from functools import cache
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -21,6 +22,7 @@ from pydantic import (
 
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import MAX_NAME, MAX_TEXT, check_storable, too_deep
+from testgraph.kernel.moments import last_instant_of, read_moment, start_of
 from testgraph.kernel.text import name_key, shorten
 
 
@@ -35,42 +37,34 @@ def _named(text: str) -> str:
     return text
 
 
-def _read_instant(value: Any) -> datetime:
-    if not isinstance(value, (str, date)):
-        raise ValueError("must be an ISO 8601 date or time, such as 2026-03-01 or 2026-03-01T09:00+09:00")
-    try:
-        moment = datetime.fromisoformat(str(value).strip())
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        return _read_instant(None)
-
-
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME), AfterValidator(_named)]
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), AfterValidator(_not_blank)]
 Remark = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
 Id = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
 Cursor = Annotated[str, StringConstraints(max_length=10_000)]
-Instant = Annotated[
-    datetime, BeforeValidator(_read_instant), WithJsonSchema({"type": "string", "description": "ISO date or time"})
-]
+_A_TIME = WithJsonSchema({"type": "string", "description": "ISO date or time"})
+Moment = Annotated[str, BeforeValidator(read_moment), _A_TIME]
+Instant = Annotated[datetime, BeforeValidator(lambda value: start_of(read_moment(value))), _A_TIME]
+LastInstant = Annotated[datetime, BeforeValidator(lambda value: last_instant_of(read_moment(value))), _A_TIME]
 Confidence = Annotated[float, Field(ge=0, le=1), AfterValidator(abs)]
 
 
 class Input(BaseModel):
-    model_config = ConfigDict(extra="forbid", validate_by_name=True)
+    model_config = ConfigDict(extra="forbid", validate_by_name=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
     def _as_clients_send_it(cls, data: Any) -> Any:
-        """Clients send null for an omitted argument, and arrays or objects as JSON strings."""
+        """Models send null, "" or "null" for what they leave out, JSON as a string, and one item for a list."""
         if not isinstance(data, dict):
             return data
-        structured = _structured_fields(cls)
-        return {
-            name: _unpack(name, value) if name in structured and isinstance(value, str) else value
-            for name, value in data.items()
-            if value is not None
-        }
+        shapes = _shapes(cls)
+        given = {}
+        for name, value in data.items():
+            shape = shapes.get(name, _Shape())
+            if not _is_left_out(value, shape):
+                given[name] = _in_shape(name, value, shape)
+        return given
 
 
 class NoInput(Input):
@@ -158,6 +152,29 @@ def refusal_for(error: ValidationError, model: type[BaseModel]) -> Refusal:
     return Refusal(code, "; ".join(problems) + ". Correct this and call again.")
 
 
+class _Shape(NamedTuple):
+    optional: bool = False
+    is_prose: bool = False  # the word "null" is then just a word
+    is_list: bool = False
+    is_object: bool = False
+
+
+def _is_left_out(value: Any, shape: _Shape) -> bool:
+    if not isinstance(value, str) or not shape.optional:
+        return value is None
+    word = value.strip().lower()
+    return not word or (word in ("null", "undefined") and not shape.is_prose)
+
+
+def _in_shape(name: str, value: Any, shape: _Shape) -> Any:
+    unpacked = value
+    if isinstance(value, str) and (shape.is_list or shape.is_object):
+        unpacked = _unpack(name, value)
+    if shape.is_list and not isinstance(unpacked, list):
+        return [unpacked if isinstance(unpacked, dict) else value]
+    return unpacked
+
+
 def _unpack(name: str, text: str) -> Any:
     try:
         value = json.loads(text)
@@ -165,17 +182,30 @@ def _unpack(name: str, text: str) -> Any:
         raise too_deep(name) from None
     except ValueError:
         return text
+    if not isinstance(value, (list, dict)):
+        return text
     check_storable(value, name, depth=1)
     return value
 
 
 @cache
-def _structured_fields(model: type[BaseModel]) -> frozenset[str]:
-    def is_structured(annotation: Any) -> bool:
-        if get_origin(annotation) in (list, dict):
-            return True
-        if isinstance(annotation, type):
-            return issubclass(annotation, BaseModel)
-        return any(map(is_structured, get_args(annotation)))
+def _shapes(model: type[BaseModel]) -> dict[str, _Shape]:
+    shapes = {}
+    for name, info in model.model_fields.items():
+        types = list(_outer_types(info.annotation))
+        shapes[info.alias or name] = _Shape(
+            optional=not info.is_required(),
+            is_prose=name in ("query", "text"),
+            is_list=list in types,
+            is_object=any(one is dict or (isinstance(one, type) and issubclass(one, BaseModel)) for one in types),
+        )
+    return shapes
 
-    return frozenset(info.alias or name for name, info in model.model_fields.items() if is_structured(info.annotation))
+
+def _outer_types(annotation: Any) -> Iterator[Any]:
+    origin = get_origin(annotation)
+    if origin in (None, list, dict):
+        yield origin or annotation
+    else:
+        for part in get_args(annotation):
+            yield from _outer_types(part)

@@ -19,6 +19,11 @@ def predicate_key(name: str) -> str:
     return name_key(name).replace(" ", "_").replace("-", "_")
 
 
+def unspaced_key(name: str) -> str:
+    """The same for `works_at`, `worksAt` and "works at"."""
+    return predicate_key(name).replace("_", "") or "_"
+
+
 def instant(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
 

@@ -149,4 +149,4 @@ def test_as_of_shows_what_was_believed_then(gpt, claude):
     assert earlier["evidence"][0]["text"] == gpt.fetch(id=saved["experience_id"], as_of=then)["text"] == "First words."
     assert gpt.about(saved["claim_id"], as_of=then)["status"] == "proposed"
     with refused("NOT_FOUND"):
-        gpt.fetch(id=saved["subject_id"], as_of="2001-01-01")
+        gpt.fetch(id=saved["subject_id"], known_at="2001-01-01")

@@ -83,14 +83,14 @@ def test_different_facts_and_relations_are_no_dispute(gpt, claude):
 
 
 def test_a_dated_value_with_evidence_starts_a_new_period(gpt, claude):
-    subject_id = gpt.save("Cafe", facts={"opens": 8})["subject_id"]
+    subject_id = gpt.save("Cafe", facts={"opens": 8}, experienced_at="2025")["subject_id"]
     claude.save("Cafe", "They changed their hours.", facts={"opens": 9}, valid_from="2026-03-01")
     assert facts_of(gpt, subject_id) == [(9, "proposed"), (8, "outdated")]
     assert (gpt.titles(facts={"opens": 8}), set(gpt.titles(facts={"opens": 9}))) == ([], {"Cafe"})
 
 
 def test_a_date_without_evidence_is_only_a_rival(gpt, claude):
-    gpt.save("Cafe", facts={"opens": 8})
+    gpt.save("Cafe", facts={"opens": 8}, experienced_at="2025")
     assert claude.enrich_subject(subject="Cafe", facts={"opens": 9}, valid_from="2026-03-01")["status"] == "disputed"
 
 

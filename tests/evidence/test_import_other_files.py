@@ -74,7 +74,7 @@ def test_relations(load, gpt):
     report = load(
         "import_relations", "r.csv", "Edges\nSource;Relation;Target\na;Causes;b\n\nb;causes;c\nc;causes;c\n;causes;d\n"
     )
-    assert report.startswith("2 added, 0 already there, 2 skipped.")
+    assert report.startswith("3 added, 0 already there, 1 skipped.")
     assert [item["name"] for item in gpt.trace_graph(subject="a", direction="effects")["items"]] == ["b", "c"]
 
 

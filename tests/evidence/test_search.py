@@ -155,7 +155,7 @@ def test_any_text_is_found_by_itself(text):
 
 
 def test_a_hit_says_when_a_fact_saved_with_it_no_longer_holds(gpt, claude):
-    old = gpt.save("Ferry", "It leaves at nine.", facts={"leaves": "09:00"})
+    old = gpt.save("Ferry", "It leaves at nine.", facts={"leaves": "09:00"}, experienced_at="2026-06")
     assert claude.list_work()["items"][0]["expects"] == "the value, as text like NN:NN"
     new = claude.save("Ferry", "It leaves at ten now.", facts={"leaves": "10:00"}, valid_from="2026-12-01")
     assert new["facts"][0]["outdates"] == [old["facts"][0]["claim_id"]]

@@ -137,7 +137,7 @@ def test_two_spellings_of_an_instant_are_one_in_any_time_zone(gpt, settings, zon
     first = gpt.save("A", experienced_at="2026-01-01T00:30+09:00")
     assert gpt.save("A", experienced_at="2025-12-31T15:30Z")["experience_id"] == first["experience_id"]
     [hit] = gpt.search(since="2025-12-31T15:30Z", until="2026-01-01T00:30+09:00")["results"]
-    assert hit["date"] == "2025-12-31T15:30:00Z"
+    assert hit["date"] == "2026-01-01T00:30:00+09:00"
 
 
 @pytest.mark.parametrize("cursor", ["%%%", "bnVsbA", "WyJhIl0", "LTE"])

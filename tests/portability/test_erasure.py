@@ -116,7 +116,11 @@ def test_erasing_an_account_leaves_none_of_its_words_and_all_of_the_others(owner
     assert tables_holding(WORD) == tables_holding("olive") == []
     assert (ai.post("search", {}).status_code, owner.web.get("/review").status_code) == (401, 302)
     [hit] = theirs.search(query="words", subject_type="transport")["results"]
-    assert (hit["title"], hit["status"], Membership.objects.get(space=team).is_owner) == ("Shared", "proposed", True)
+    assert (hit["title"], hit["type_status"], Membership.objects.get(space=team).is_owner) == (
+        "Shared",
+        "proposed",
+        True,
+    )
 
 
 def test_the_development_reset(owner, gpt, settings):

@@ -53,10 +53,7 @@ def all_reply_models():
 
 @pytest.mark.parametrize("operation", all_operations().values(), ids=lambda operation: operation.name)
 def test_no_part_of_a_reply_is_untyped(operation):
-    untyped = untyped_parts(operation.output)
-    if untyped == ["SubjectGraph.links", "SubjectGraph.history"]:
-        pytest.xfail("The graph on a subject's page is still made of dicts.")
-    assert untyped == []
+    assert untyped_parts(operation.output) == []
 
 
 def test_an_untyped_part_is_found_however_deep_it_is():
@@ -88,7 +85,7 @@ def test_no_two_models_share_a_name():
     assert [name for name, count in names.items() if count > 1] == []
 
 
-def test_what_fetch_returns_fits_the_openapi_document(owner, team, client):
+def test_what_fetch_returns_fits_the_openapi_document(owner, client):
     components = client.get("/openapi.json").json()["components"]
     for schema in components["schemas"].values():
         if "properties" in schema:
@@ -97,8 +94,8 @@ def test_what_fetch_returns_fits_the_openapi_document(owner, team, client):
     def validator(name):
         return Draft202012Validator({"$ref": f"#/components/schemas/{name}", "components": components})
 
-    reader = fill(owner, team)["ais"][0]
-    replies = [reader.post("fetch", {"id": id}) for id in (".", *ids_in(team))]
+    reader = fill(owner, owner.space)["ais"][0]
+    replies = [reader.post("fetch", {"id": id}) for id in (".", *ids_in(owner.space))]
     fetched = [reply.json() for reply in replies if reply.status_code == 200]
     for reply in fetched:
         validator("Fetched").validate(reply)

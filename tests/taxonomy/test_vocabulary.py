@@ -42,8 +42,9 @@ def test_a_name_under_another_parent_is_not_guessed(gpt):
     homonym = gpt.resolve_subject_hierarchy(terms=["boat", "ferry"], same_name="new")
     assert (homonym["id"] != first["id"], homonym["look_alikes"][0]["why"]) == (True, "same name")
     assert gpt.get_subject_type_path(subject_type=first["id"])["paths"] == ["service > ferry", "transport > ferry"]
+    gpt.save("Boat")
     with refused("AMBIGUOUS"):
-        gpt.save("Boat", subject_type="ferry")
+        gpt.classify("Boat", "ferry")
 
 
 def test_c_and_its_relatives_stay_apart(gpt):
@@ -87,8 +88,9 @@ def test_other_relations_leave_the_tree_alone(gpt):
 
 
 def test_the_root_classifies_nothing_and_has_no_other_name(gpt):
+    gpt.save("A")
     with refused("INVALID_INPUT", "root"):
-        gpt.save("A", subject_type=".")
+        gpt.classify("A", ".")
     with refused("INVALID_INPUT", "root"):
         relate(gpt, ".", "same_as", "top")
 

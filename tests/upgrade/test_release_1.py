@@ -104,6 +104,7 @@ def test_rulings_and_statuses_stand(opened):
         assert (made["reason"], made["by_person"]) == (ruling["reason"], True)
     for status in ("verified", "confirmed", "agreed", "disputed"):
         assert about(opened, IDS[status])["status"] == status
+    assert about(opened, IDS["york"])["status"] == "verified"
     assert about(opened, IDS["overturned"])["retired_as"] == "overturned"
     assert about(opened, IDS["verified"])["why"] == "A person ruled so."
     history = about(opened, IDS["verified"])["history"]
@@ -131,3 +132,38 @@ def test_new_writes_build_on_the_old_records(opened):
     saved = opened.clients["Claude"].save_experience(subject="the orange boat", text="Still the best.")
     assert saved["subject_id"] == IDS["ferry"]
     assert opened.quickly("verify").startswith("OK")
+
+
+def facts_of(installation, subject_id):
+    return [(fact["field"], fact["value"], fact["status"]) for fact in about(installation, subject_id)["facts"]]
+
+
+def test_stored_facts_follow_todays_rule(opened):
+    facts = facts_of(opened, IDS["user"])
+    assert [fact for fact in facts if fact[0] == "allergy"] == [
+        ("allergy", "peanuts", "proposed"),
+        ("allergy", "shellfish", "proposed"),
+    ]
+    assert [fact[1:] for fact in facts if fact[0] == "drives"] == [(False, "proposed"), (True, "retired")]
+    assert facts_of(opened, IDS["flat"]) == [("rent", 900, "proposed"), ("rent", 1200, "upcoming")]
+    assert about(opened, IDS["respelled"])["status"] == "confirmed"
+    assert len(about(opened, IDS["user"])["relations"]) == 1  # works_at and worksAt
+    assert opened.clients["ChatGPT"].search(query="penicillin")["results"] == []
+
+
+def test_a_verified_value_that_an_ai_had_retired_is_back_and_its_history_says_why(opened):
+    york = about(opened, IDS["york"])
+    assert (york["status"], "needs_review" in york["question"]) == ("verified", True)
+    assert [change["status"] for change in york["history"]] == ["verified", "retired", "verified"]
+    assert york["history"][-1]["why"].startswith("Settled again under version 2 of the rule.")
+
+
+def test_a_stored_user_stays_and_is_offered_for_merging_with_me(opened):
+    found = opened.clients["Gemini"].resolve_subject(name="me")
+    assert found["match"]["id"] != IDS["user"]
+    assert [candidate["id"] for candidate in found["candidates"]] == [IDS["user"]]
+
+
+def test_a_stored_dependency_is_followed(upgraded):
+    plan = upgraded.clients["Coding agent"].check_plan(disable=["queue"])
+    assert [one["name"] for one in plan["affected"]] == ["billing"]

@@ -14,6 +14,7 @@ from testgraph.kernel.errors import Refusal
 from testgraph.kernel.importing.files import bad_file
 from testgraph.kernel.importing.running import Unusable
 from testgraph.kernel.limits import MAX_NAME, MAX_TEXT, UNSTORABLE, check_storable
+from testgraph.kernel.moments import moment_or_day
 from testgraph.kernel.text import compact_json, name_key
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](?:\d{4}|\d{2})(?!\d)")
@@ -159,3 +160,7 @@ def _zone(name: str | None, offset: int | None) -> Any:
     if offset is None and name:
         raise ValueError(name)  # CST and IST each name several zones
     return None if offset is None else tz.tzoffset(name, offset)
+
+
+def date_text(read: datetime | None) -> str:
+    return moment_or_day(read) if read else ""

@@ -1,0 +1,221 @@
+"""`save_experience`. The words are kept even if a detail that came with them cannot be."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from deliberation.claims.citations import ClaimInput, check_citations
+from deliberation.relaying import Relayed, relay_for
+from deliberation.replies.advice import advice
+from deliberation.replies.answers import ClaimOutcome, QuestionView, outcomes, present
+from evidence.known import Known
+from evidence.models import CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND
+from evidence.recording import NewExperience, Recorded, record_experiences
+from evidence.replies.attachment import Attachment, attachment
+from evidence.replies.outcomes import (
+    NEAR_MATCH_ADVICE,
+    FactOutcome,
+    classification_status,
+    fact_advice,
+    fact_outcomes,
+    parentless_place_advice,
+)
+from evidence.similar import SubjectCandidate, candidates_for_saved
+from evidence.stating import NO_TERMS, FactDates, settle_other_values
+from evidence.subjects import Identifiers, Mention, find_or_create_subjects
+from evidence.values import NULL_VALUE, FactsOrNulls
+from taxonomy.lookup import matching_types, preferred, split_path
+from taxonomy.operations.browsing import TypeRef
+from taxonomy.operations.editing import LOOK_ALIKE_ADVICE, created_types
+from taxonomy.paths import ResolvedPath, SameName, find_or_create_path
+from taxonomy.replies import TypeLookAlike
+from testgraph.kernel.context import Write
+from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.links import url_of
+from testgraph.kernel.operation import operation
+from testgraph.kernel.schema import Moment, Name, Named, Output, Text, WriteOutput
+from testgraph.kernel.text import name_key
+
+Origin = Literal["verbatim", "paraphrase", "observation"]
+
+
+def _a_rating_or_none(rating: float) -> float:
+    if 0 < rating < 1:
+        raise ValueError("is 1 to 5, or 0 for none")
+    return rating
+
+
+Rating = Annotated[float, Field(ge=0, le=5), AfterValidator(_a_rating_or_none)]
+
+
+class ExperienceInput(Relayed, FactDates, ClaimInput):
+    subject: Name = Field(description='Name or id; "me" for the person')
+    text: Text
+    origin: Origin = Field("paraphrase", description="verbatim only for the person's exact words")
+    subject_type: TypeRef | None = Field(None, description="Such as 'transportation > ferry'")
+    same_name: SameName | None = None
+    context: Name | None = Field(None, description="Tells namesakes apart: a city, a repository")
+    located_in: Name | None = Field(None, description="One place. Put it in its city with relate_subjects(part_of)")
+    identifiers: Identifiers = {}
+    facts: FactsOrNulls = {}
+    rating: Rating = Field(0, description="1 to 5")
+    experienced_at: Moment | None = None
+
+
+class PlaceOutcome(ClaimOutcome):
+    subject_id: str
+
+
+class Candidate(Named):
+    path: str | None = None
+    context: str | None = None
+
+
+class Unsettled(Output):
+    """A detail that was not stored."""
+
+    argument: str
+    field: str | None = None
+    problem: str
+    candidates: list[Candidate] | None = None
+    settle_with: str = ""
+
+
+class ExperienceSaved(WriteOutput):
+    experience_id: str
+    subject_id: str
+    subject_created: bool
+    url: str
+    type_status: str = Field(description="Of the subject's type. It says nothing about the words")
+    claim_id: str | None = Field(None, description="The type that this call gave")
+    status: str | None = Field(None, description="Of that claim's question")
+    classification: QuestionView | None = None
+    facts: list[FactOutcome] | None = None
+    located_in: PlaceOutcome | None = None
+    unsettled: list[Unsettled] | None = None
+    attached_to: Attachment | None = Field(None, description="What the subject already had")
+    created_types: list[Named] | None = None
+    type_look_alikes: list[TypeLookAlike] | None = None
+    near_matches: list[SubjectCandidate]
+
+
+_CALLS = {
+    "subject_type": 'classify_subject(subject="{id}", subject_type=...), with a candidate\'s id or with same_name',
+    "located_in": 'relate_subjects(relations=[{{"source": "{id}", "relation": "located_in", "target": ...}}])',
+    "facts": 'enrich_subject(subject="{id}", facts=..., evidence=["{experience_id}"])',
+}
+
+
+@operation("Save an experience")
+def save_experience(write: Write, args: ExperienceInput) -> ExperienceSaved:
+    """Saves what a person reported, or what you observed, about anything: the person, a place, a recipe, a failing
+    test. One call finds or creates the subject and its type and records your facts. A new value joins a fact's earlier
+    ones unless you give valid_from or earlier. Where another AI says otherwise, both answers are kept."""
+    check_citations(write, args.evidence)
+    details = _Details(write)
+    path = details.type_path(args.subject_type, args.same_name)
+    place = details.place(args.located_in, args.subject)
+    dating = args.dating(args.experienced_at or "")
+    given = NewExperience(
+        subject=Mention(args.subject, args.context or "", args.identifiers),
+        text=args.text,
+        origin=args.origin,
+        rating=args.rating or None,
+        date=args.experienced_at or "",
+        subject_type=path.leaf if path else None,
+        place=place,
+        facts=details.facts_with_values(args.facts),
+        terms=replace(NO_TERMS, grounds=args, dating=dating, relay=relay_for(write, args)),
+    )
+    [saved] = record_experiences(write, [given])
+    other_values = settle_other_values(write, saved.claims, saved.terms)
+
+    reply = _reply(write, saved, path)
+    facts = [one for one in saved.claims if one.claim.kind == FACT_KIND]
+    reply.facts = fact_outcomes(write, facts, other_values) or None
+    for one in details.unsettled:
+        one.settle_with = _CALLS[one.argument].format(id=reply.subject_id, experience_id=reply.experience_id)
+    reply.unsettled = details.unsettled or None
+
+    notes = [
+        "The words are saved, but not what `unsettled` lists: make its settle_with call." if reply.unsettled else None,
+        advice(saved.claims),
+        fact_advice(facts, reply.facts or [], dating),
+        parentless_place_advice(place.id) if place and details.place_is_new else None,
+        NEAR_MATCH_ADVICE if reply.near_matches else None,
+        LOOK_ALIKE_ADVICE if reply.type_look_alikes else None,
+    ]
+    reply.next = " ".join(filter(None, notes)) or None
+    return reply
+
+
+def _reply(write: Write, saved: Recorded, path: ResolvedPath | None) -> ExperienceSaved:
+    subject = saved.subject
+    classified = next((one for one in saved.claims if one.claim.kind == CLASSIFICATION_KIND), None)
+    reply = ExperienceSaved(
+        experience_id=saved.experience.id,
+        subject_id=subject.canonical_id,
+        subject_created=saved.subject_is_new,
+        url=url_of(saved.experience.id),
+        type_status=classified.case.question.status if classified else classification_status(write, subject),
+        near_matches=candidates_for_saved(write, subject, is_new=saved.subject_is_new),
+    )
+    if not saved.is_new:
+        reply.note = "You had saved this experience already; it was not stored twice."
+    elif not saved.subject_is_new:
+        reply.attached_to = attachment(write, subject)
+    if classified:
+        reply.claim_id = classified.claim.id
+        reply.status = reply.type_status
+        reply.classification = present(write, [classified.case])[classified.case.question.id]
+    if placed := [one for one in saved.claims if one.claim.kind == RELATION_KIND]:
+        reply.located_in = PlaceOutcome(**vars(outcomes(write, placed)[0]), subject_id=placed[0].claim.toward)
+    if path:
+        reply.created_types = created_types(path) or None
+        reply.type_look_alikes = path.look_alikes(write) or None
+    return reply
+
+
+class _Details:
+    """Resolves what came with the words, and notes what it had to leave out."""
+
+    def __init__(self, write: Write) -> None:
+        self.write = write
+        self.unsettled: list[Unsettled] = []
+        self.place_is_new = False
+
+    def type_path(self, text: str | None, same_name: SameName | None) -> ResolvedPath | None:
+        if not text:
+            return None
+        try:
+            terms = split_path(text)
+            if len(found := preferred(self.write, matching_types(self.write, terms))) == 1:
+                return ResolvedPath(found[0])
+            with self.write.attempt():
+                return find_or_create_path(self.write, terms, same_name)
+        except Refusal as refusal:
+            self._leave_out("subject_type", refusal)
+            return None
+
+    def place(self, name: str | None, subject_name: str) -> Known | None:
+        if not name or name_key(name) == name_key(subject_name):
+            return None
+        try:
+            [place], created = find_or_create_subjects(self.write, [Mention(name)])
+        except Refusal as refusal:
+            self._leave_out("located_in", refusal)
+            return None
+        self.place_is_new = bool(created)
+        return place
+
+    def facts_with_values(self, facts: dict[str, Any]) -> dict[str, Any]:
+        for name in (name for name, value in facts.items() if value is None):
+            self.unsettled.append(Unsettled(argument="facts", field=name, problem=f"In facts, {NULL_VALUE}."))
+        return {name: value for name, value in facts.items() if value is not None}
+
+    def _leave_out(self, argument: str, refusal: Refusal) -> None:
+        if refusal.code is Code.LIMIT_EXCEEDED:
+            raise refusal
+        candidates = [Candidate.model_validate(one) for one in refusal.suggestions[:5]]
+        self.unsettled.append(Unsettled(argument=argument, problem=refusal.message, candidates=candidates or None))
