@@ -6,6 +6,7 @@ from django.conf import settings
 from django.utils.html import format_html
 
 from testgraph.kernel import links
+from testgraph.kernel.moments import is_instant, read_moment, short
 from testgraph.kernel.records import record_models
 from testgraph.kernel.text import compact_json
 
@@ -17,6 +18,7 @@ MARKS = {
     "agreed": "✓",
     "proposed": "○",
     "disputed": "≠",
+    "upcoming": "→",
     "outvoted": "↓",
     "retired": "×",
 }
@@ -31,10 +33,18 @@ def status(name: str) -> str:
 
 @register.filter
 def when(moment: str | datetime | None) -> str:
+    """At the precision given. An instant keeps its own offset, so it stays on the day that the person lived it."""
     if not moment:
         return "never"
-    parsed = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
-    return format_html('<time datetime="{}">{}</time>', parsed.isoformat(), f"{parsed:%Y-%m-%d %H:%M} UTC")
+    try:
+        given = read_moment(moment)
+    except ValueError:
+        return str(moment)
+    shown = given
+    if is_instant(given):
+        instant = datetime.fromisoformat(given)
+        shown = f"{short(given)} {instant:%H:%M %Z}"
+    return format_html('<time datetime="{}">{}</time>', given, shown)
 
 
 @register.filter
