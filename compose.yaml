@@ -15,7 +15,7 @@ services:
     depends_on:
       postgres: { condition: service_healthy }
   postgres:
-    image: postgres:15
+    image: pgvector/pgvector:pg15
     restart: unless-stopped
     environment:
       POSTGRES_USER: testgraph

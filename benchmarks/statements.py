@@ -119,6 +119,7 @@ def comparisons(key):
             Identifier.objects.filter(subject__canonical_id__among=subject).values_list("space_id", "id", "value"),
             holding("fact", subject).values_list("space_id", "id", "content"),
             located(subject),
+            holding("classification", subject).values_list("space_id", "id", "toward"),
         ]
 
     return [

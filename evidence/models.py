@@ -9,6 +9,7 @@ from testgraph.kernel.ids import KeyField, MomentField
 from testgraph.kernel.models import ERASED_TEXT, InSpace, Record
 from testgraph.kernel.moments import moment_or_day, start_of
 from testgraph.kernel.records import Declaration, Derived, Stage
+from testgraph.textindex.meaning.passages import Passage
 from testgraph.textindex.models import Indexed
 from testgraph.textindex.names import NAME_KEYS, NameRecord
 
@@ -254,7 +255,14 @@ class Share(Record):
 class SearchRow(InSpace, Indexed):
     """A live experience, or a subject's names and facts, with the columns that search filters and sorts by."""
 
+    class Urgency(models.IntegerChoices):
+        NONE = 0  # it has all its vectors
+        BACKLOG = 1
+        SOON = 2
+        NOW = 3
+
     index_name = "text"
+    passages: list[Passage]  # only on a row that was just made from the records
 
     id = KeyField(primary_key=True, help_text="The experience's id, or a digest for a subject row")
     subject_id = KeyField()
@@ -269,6 +277,8 @@ class SearchRow(InSpace, Indexed):
     first_day = KeyField(max_length=10, blank=True, help_text="The days that it covers, where the person was")
     last_day = KeyField(max_length=10, blank=True)
     saved = models.DateTimeField()
+    passages_digest = KeyField(default="")
+    urgency = models.SmallIntegerField(choices=Urgency, default=Urgency.BACKLOG, help_text="Of embedding it")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["space", "number"], name="search_row_places")]
@@ -278,6 +288,7 @@ class SearchRow(InSpace, Indexed):
             models.Index(fields=["space", "saved", "id"], name="search_by_saving"),
             models.Index(fields=["space", "rating", "dated", "id"], name="search_by_rating"),
             models.Index(fields=["subject_id", "rater", "dated"], condition=Q(rater__gt=""), name="search_by_rater"),
+            models.Index(fields=["urgency", "number", "space"], condition=Q(urgency__gt=0), name="search_waiting"),
         ]
 
     def __str__(self) -> str:

@@ -338,25 +338,30 @@ def subjects_to_index(subject_ids: Iterable[str]) -> list[SubjectRow]:
 class SubjectPart(NamedTuple):
     subject_id: str
     space_id: str
-    kind: str  # name, context, fact or place
+    kind: str  # name, context, fact, place or type
     id: str
     text: str
+    type_id: str
 
 
 def subject_parts(subject_ids: Iterable[str]) -> list[SubjectPart]:
     """All the text by which these canonical subjects can be found, in the order of its records' ids."""
     statement = f"""
         WITH member AS (SELECT id, canonical_id, space_id, context FROM evidence_subject WHERE canonical_id {{among}})
-        SELECT m.canonical_id, n.space_id, 'name', n.id, n.text
+        SELECT m.canonical_id, n.space_id, 'name', n.id, n.text, ''
             FROM member m JOIN evidence_subjectname n ON n.named_id = m.id AND NOT n.withdrawn
-        UNION ALL SELECT m.canonical_id, m.space_id, 'context', m.id, m.context FROM member m WHERE m.context <> ''
-        UNION ALL SELECT m.canonical_id, i.space_id, 'name', i.id, i.value
+        UNION ALL SELECT m.canonical_id, m.space_id, 'context', m.id, m.context, ''
+            FROM member m WHERE m.context <> ''
+        UNION ALL SELECT m.canonical_id, i.space_id, 'name', i.id, i.value, ''
             FROM member m JOIN evidence_identifier i ON i.subject_id = m.id AND NOT i.withdrawn
-        UNION ALL SELECT c.about, c.space_id, 'fact', c.id, c.content
+        UNION ALL SELECT c.about, c.space_id, 'fact', c.id, c.content, ''
             FROM deliberation_claim c WHERE c.about {{among}} AND c.kind = '{FACT_KIND}' AND c.holds
-        UNION ALL SELECT c.about, c.space_id, 'place', c.id, p.name
+        UNION ALL SELECT c.about, c.space_id, 'place', c.id, p.name, ''
             FROM deliberation_claim c JOIN evidence_subject p ON p.id = c.toward
             WHERE c.about {{among}} AND c.kind = '{RELATION_KIND}' AND c.term = '{LOCATED_IN}' AND c.holds
+        UNION ALL SELECT c.about, c.space_id, 'type', c.id, t.name, t.id
+            FROM deliberation_claim c JOIN taxonomy_subjecttype t ON t.id = c.toward
+            WHERE c.about {{among}} AND c.kind = '{CLASSIFICATION_KIND}' AND c.holds
         ORDER BY 4
     """
     return sql.select_among(SubjectPart, statement, subject_ids)
@@ -372,3 +377,18 @@ def search_row_ids(experience_and_subject_ids: Iterable[str]) -> list[str]:
         UNION SELECT id FROM evidence_searchrow WHERE subject_id {among} AND is_subject = TRUE
     """
     return [row.id for row in sql.select_among(IdRow, statement, experience_and_subject_ids)]
+
+
+# Embedding. The planners use the index of waiting rows only if its condition is written out.
+
+
+def waiting_row_ids(urgency: int, most: int) -> list[str]:
+    """Low numbers come first, so that a small space does not wait for the whole of a large one."""
+    statement = "SELECT id FROM evidence_searchrow WHERE urgency > 0 AND urgency = %s ORDER BY number LIMIT %s"
+    return [row.id for row in sql.select_as(IdRow, statement, [urgency, most])]
+
+
+def waiting_count(space_ids: Iterable[str]) -> int:
+    test, spaces = sql.among(space_ids)
+    statement = f"SELECT COUNT(*) FROM evidence_searchrow WHERE urgency > 0 AND space_id || '' {test}"
+    return sql.select(statement, [spaces])[0][0]

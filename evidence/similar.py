@@ -7,11 +7,11 @@ from django.db.models import Q
 from deliberation.models import Claim
 from evidence import me, queries
 from evidence.known import Known, SubjectSummary, known_me
-from evidence.models import MERGE_KIND, Subject, SubjectName
+from evidence.models import LOCATED_IN, MERGE_KIND, RELATION_KIND, Subject, SubjectName
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.text import name_key
-from testgraph.textindex.names import look_alikes
+from testgraph.textindex.names import LookAlike, look_alikes
 
 
 class SubjectCandidate(SubjectSummary):
@@ -20,14 +20,27 @@ class SubjectCandidate(SubjectSummary):
     matched_name: str | None = None
 
 
+def merge_candidates(write: Write, name: str, leave_out: Iterable[str]) -> list[SubjectCandidate]:
+    """The subjects that a new one may well duplicate."""
+    return near_matches(write, name, leave_out=leave_out, at_least=0.45, most=3, to_merge=True)
+
+
 def near_matches(
-    read: Read, name: str, *, leave_out: Iterable[str] = (), at_least: float = 0.3, most: int = 5
+    read: Read,
+    name: str,
+    *,
+    leave_out: Iterable[str] = (),
+    at_least: float = 0.3,
+    most: int = 5,
+    to_merge: bool = False,
 ) -> list[SubjectCandidate]:
     spaces = {read.space.id, COMMONS_ID} if isinstance(read, Write) else read.principal.visible
     skipped = set(leave_out)
     alike = [
         match for match in look_alikes(SubjectName, spaces, name, at_least=at_least) if match.named_id not in skipped
     ]
+    if to_merge:
+        alike = _without_namesakes(alike, skipped, spaces)
     if not alike:
         return []
     withdrawn = SubjectName.objects.filter(id__among=[match.name_id for match in alike], withdrawn=True)
@@ -55,7 +68,7 @@ def candidates_for_saved(write: Write, subject: Known, *, is_new: bool) -> list[
         return other_selves(write, subject)
     if not is_new:
         return []
-    similar = near_matches(write, subject.name, leave_out=[subject.id], at_least=0.45, most=3)
+    similar = merge_candidates(write, subject.name, [subject.id])
     return the_person(write, subject.name, subject.context) + similar
 
 
@@ -86,3 +99,17 @@ def other_selves(read: Read, myself: Known) -> list[SubjectCandidate]:
     others = Subject.objects.filter(id__among=found.keys() - considered).order_by("id")[:5]
     why = "stored under a name for the person"
     return [SubjectCandidate(id=one.id, name=one.name, space=read.space_name(one.space_id), why=why) for one in others]
+
+
+def _without_namesakes(alike: list[LookAlike], new_ids: set[str], spaces: Iterable[str]) -> list[LookAlike]:
+    """The Lisbon Half Marathon is named after Lisbon: a name within another is most of it, and not a place's."""
+    within = {match.named_id for match in alike if match.shared_share}
+    if not within:
+        return alike
+    located = Claim.objects.filter(kind=RELATION_KIND, term=LOCATED_IN, holds=True, space_id__within=spaces)
+    places = set(located.filter(toward__among=within | new_ids).values_list("toward", flat=True).distinct())
+    return [
+        match
+        for match in alike
+        if not match.shared_share or (match.shared_share >= 0.5 and not places & {match.named_id, *new_ids})
+    ]

@@ -1,6 +1,7 @@
 from django.conf import settings
 
 from deliberation import rule
+from evidence.search.status import SearchByMeaning, search_by_meaning
 from testgraph import VERSION
 from testgraph.kernel import limits
 from testgraph.kernel.context import Read
@@ -57,6 +58,7 @@ class ServerInfo(Output):
     me: Caller
     spaces: list[SpaceInfo]
     limits: Limits
+    search_by_meaning: SearchByMeaning
     guide: str
 
 
@@ -94,5 +96,6 @@ def get_server_info(read: Read, args: NoInput) -> ServerInfo:
             reply_characters=limits.MAX_REPLY,
             calls_per_minute=settings.RATE_LIMIT,
         ),
+        search_by_meaning=search_by_meaning(me),
         guide=GUIDE,
     )

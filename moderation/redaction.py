@@ -24,7 +24,7 @@ from deliberation.models import (
 )
 from evidence.models import Assessment, Experience, Identifier, Revision, Subject, SubjectName
 from evidence.operations.fields import regroup_facts
-from evidence.search.indexing import experiences_changed, names_changed, placed_in, subjects_changed
+from evidence.search.indexing import classified_as, experiences_changed, names_changed, placed_in, subjects_changed
 from taxonomy.kinds import TYPE_EDGE, TYPE_MERGE, mark_tree_stale
 from taxonomy.models import FieldName, FieldVersion, SubjectType, TreeNode
 from testgraph.kernel import sql
@@ -126,7 +126,8 @@ class Redactor:
         while touching := list(links.filter(about__among=ids) | links.filter(toward__among=ids)):
             self.claims(touching)
         TreeNode.objects.filter(id__among=ids).update(name=ERASED_TEXT)
-        for space_id, _ in _by_space(types):
+        for space_id, group in _by_space(types):
+            names_changed(self.write.also_in(space_id), classified_as(one.id for one in group))
             mark_tree_stale(self.write.also_in(space_id))
 
     def field(self, space_id: str, key: str) -> None:

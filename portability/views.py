@@ -25,6 +25,7 @@ from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.locks import lock_all_spaces, lock_space, write_transaction
 from testgraph.kernel.models import Deployment, InSpace, Space
 from testgraph.kernel.principal import COMMONS_ID
+from testgraph.textindex.models import IndexVersion
 
 
 @login_required
@@ -85,4 +86,4 @@ def knowledge_models() -> list[type[Model]]:
     labels = {model._meta.app_label for model in in_spaces} | {"textindex"}
     labels.discard(Account._meta.app_label)
     emptied = [model for model in models if model in in_spaces or model._meta.app_label in labels]
-    return [model for model in emptied if model not in (Space, Deployment)]
+    return [model for model in emptied if model not in (Space, Deployment, IndexVersion)]

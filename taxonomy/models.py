@@ -39,6 +39,7 @@ class SubjectType(Mergeable):
 
 class TypeName(NameRecord):
     index_name = "types"
+    found_by_words = True
     declaration = Declaration(
         id_prefix="tnm",
         export_name="type_name",

@@ -28,6 +28,21 @@ def subtree_ids(type_ids: Iterable[str]) -> list[str]:
     return [row.id for row in sql.select_among(IdRow, _SUBTREE, set(type_ids))]
 
 
+def types_from(type_ids: Iterable[str], space_ids: Iterable[str], most: int, *, below: bool) -> list[str]:
+    """The types that these now stand for and, with `below`, the nearest of those under them in the spaces."""
+    id_test, ids = sql.among(type_ids)
+    space_test, spaces = sql.among(space_ids)
+    statement = f"""
+        WITH RECURSIVE down(id) AS (
+            SELECT canonical_id FROM taxonomy_subjecttype WHERE id {id_test}
+            UNION
+            SELECT e.child_id FROM down JOIN taxonomy_typeedge e ON e.parent_id = down.id
+            WHERE {below} AND e.space_id || '' {space_test}
+        ) SELECT id FROM down LIMIT %s
+    """
+    return [row.id for row in sql.select_as(IdRow, statement, [ids, spaces, most])]
+
+
 def contested_questions_below(type_ids: Iterable[str]) -> list[str]:
     """The questions that have several answers, of which one is in these types' subtrees."""
     statement = f"""

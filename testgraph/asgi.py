@@ -28,6 +28,7 @@ from testgraph.housekeeping import keep_house  # noqa: E402
 from testgraph.kernel.errors import Code, Refusal  # noqa: E402
 from testgraph.kernel.limits import MAX_REQUEST_BYTES, MAX_UPLOAD_BYTES, request_too_large  # noqa: E402
 from testgraph.logs import request_id  # noqa: E402
+from testgraph.textindex.meaning.supervisor import start_search_by_meaning  # noqa: E402
 
 logger = logging.getLogger("testgraph.requests")
 UPLOAD_PATH = "/account/import"
@@ -58,6 +59,7 @@ class Application:
     async def lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
         async with self.door.transport.run():
+            start_search_by_meaning()
             housekeeping = asyncio.create_task(keep_house(self.door.threads))
             await send({"type": "lifespan.startup.complete"})
             await receive()

@@ -40,6 +40,16 @@ ENABLE_DEVELOPMENT_RESET = bool(env.str("ENABLE_DEVELOPMENT_RESET", "")) and env
 GOOGLE_CLIENT_ID, GOOGLE_CLIENT_SECRET = env.str("GOOGLE_CLIENT_ID", ""), env.str("GOOGLE_CLIENT_SECRET", "")
 HAS_GOOGLE = bool(GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET)
 
+DEFAULT_EMBEDDING_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+EMBEDDING_URL = env.str("EMBEDDING_URL", "")
+EMBEDDING_API_KEY = env.str("EMBEDDING_API_KEY", "")
+EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", "").strip() or DEFAULT_EMBEDDING_MODEL
+if EMBEDDING_MODEL.lower() == "off":
+    EMBEDDING_MODEL = "off"
+if EMBEDDING_URL and not EMBEDDING_URL.startswith(("http://", "https://")):
+    raise ImproperlyConfigured("EMBEDDING_URL must be an address such as http://127.0.0.1:11434/v1")
+PGVECTOR_FROM_ROWS = int(env.str("PGVECTOR_FROM_ROWS", "") or 200_000)
+
 _hosts = [f"[{name}]" if ":" in name else name for name in dict.fromkeys([_base.hostname, *LOOPBACK_NAMES])]
 ALLOWED_HOSTS = _hosts
 CSRF_TRUSTED_ORIGINS = [BASE_URL]

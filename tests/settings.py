@@ -8,7 +8,7 @@ import tempfile
 _home = tempfile.mkdtemp(prefix="testgraph-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 _unset = ("PUBLIC_BASE_URL", "SECRET_KEY", "GOOGLE_CLIENT_ID", "ALLOW_SIGNUP", "RATE_LIMIT", "ENABLE_DEVELOPMENT_RESET")
-os.environ.update(dict.fromkeys(_unset, ""), TESTGRAPH_HOME=_home)
+os.environ.update(dict.fromkeys(_unset, ""), TESTGRAPH_HOME=_home, EMBEDDING_MODEL="off", EMBEDDING_URL="")
 
 from testgraph.settings import *  # noqa: E402, F403
 from testgraph.settings import DATABASES  # noqa: E402

@@ -11,6 +11,7 @@ from deliberation.replies.parts import AnswerFields, EvidenceLine
 from evidence.known import Known
 from evidence.models import CLASSIFICATION_KIND, Subject
 from evidence.replies.experiences import evidence_for
+from evidence.search.indexing import names_changed
 from taxonomy.graph import Lineage, paths_of
 from taxonomy.kinds import TYPE_MERGE
 from taxonomy.lookup import Found
@@ -48,7 +49,7 @@ class Classification(QuestionKind):
         return wordings
 
     def apply(self, write: Write, claims: Sequence[Claim]) -> None:
-        """Search filters on the claims themselves."""
+        names_changed(write, (claim.about for claim in claims))
 
     def common_ground(self, read: Read, claims: Sequence[Claim]) -> str | None:
         lineage = Lineage(claim.toward for claim in claims)

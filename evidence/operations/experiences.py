@@ -11,7 +11,7 @@ from evidence.operations.saving import Origin, Rating
 from evidence.operations.sharing import update_copies
 from evidence.replies.experiences import plain_number
 from evidence.revising import revise
-from evidence.similar import SubjectCandidate, near_matches
+from evidence.similar import SubjectCandidate, merge_candidates
 from evidence.subjects import Mention, find_or_create_subjects
 from evidence.values import Facts
 from testgraph.kernel.context import Read, Write
@@ -93,7 +93,7 @@ def correct_experience(write: Write, args: CorrectionInput) -> ExperienceRevised
     if args.subject:
         [subject], created = find_or_create_subjects(write, [Mention(args.subject)])
         changes["subject_id"] = subject.id
-        near = near_matches(write, subject.name, leave_out=[subject.id], at_least=0.45, most=3) if created else None
+        near = merge_candidates(write, subject.name, [subject.id]) if created else None
     reply = _revise(write, experience, args.reason, relay, changes)
     reply.near_matches = near
     if "text" in changes and _has_facts(experience):

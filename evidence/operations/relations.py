@@ -17,7 +17,7 @@ from evidence.me import me_id
 from evidence.models import LOCATED_IN, PART_OF, Subject
 from evidence.operations.claims import require_enrichable
 from evidence.replies.outcomes import NEAR_MATCH_ADVICE, parentless_place_advice
-from evidence.similar import SubjectCandidate, near_matches
+from evidence.similar import SubjectCandidate, merge_candidates
 from evidence.stating import Period, check_period
 from evidence.subjects import Mention, find_or_create_subjects
 from testgraph.kernel.context import Write
@@ -92,7 +92,7 @@ def relate_subjects(write: Write, args: RelationsInput) -> Related:
     listed = [CreatedSubject(id=subject.id, name=subject.name) for subject in created]
     for new in listed[:MAX_MATCHED_PER_CALL]:
         if new.id not in merging:
-            new.near_matches = near_matches(write, new.name, leave_out=new_ids, at_least=0.45, most=3) or None
+            new.near_matches = merge_candidates(write, new.name, new_ids) or None
     write.catch_up()
 
     notes = [advice(taken)]

@@ -1,4 +1,4 @@
-"""Search rows as results. A hit shows no type, so that finding a subject does not spoil a blind review."""
+"""Search rows as results. A hit shows only the claims that it was found by, so as not to spoil a blind review."""
 
 import json
 from collections import defaultdict
@@ -20,6 +20,7 @@ from evidence.replies.experiences import plain_number
 from evidence.replies.outcomes import UNCLASSIFIED
 from evidence.search.filters import Filters
 from evidence.search.indexing import fact_terms
+from evidence.search.ranking import RankedRow
 from evidence.values import value_text
 from testgraph.kernel.context import Read
 from testgraph.kernel.links import url_of
@@ -54,33 +55,36 @@ class Hit(Output):
     date: str
     rating: int | float | None = None
     later_rating: LaterRating | None = Field(None, description="The same person has since rated it anew")
+    distant: bool | None = Field(None, description="Neither its words nor its meaning are close to the query's")
 
 
-def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) -> list[Hit]:
-    if not row_ids:
+def hits_for(read: Read, ranked: list[RankedRow], terms: set[str], filters: Filters) -> list[Hit]:
+    if not ranked:
         return []
+    row_ids = [one.id for one in ranked]
+    claim_ids = [claim_id for one in ranked for claim_id in one.claim_ids]
     rows = {row.id: row for row in queries.hit_rows(row_ids)}
     subject_ids = {row.subject_id for row in rows.values()}
     authors = authors_of(row.author_id for row in rows.values())
     flags = flags_on(read, subject_ids)
     statuses, disputes = _statuses(read, subject_ids)
-    types = _matched_types(read, subject_ids, filters)
+    types = _matched_types(read, subject_ids, claim_ids, filters)
     places = _matched_places(read, subject_ids, terms, filters)
     found_as_subjects = {row.subject_id for row in rows.values() if row.is_subject}
-    facts = _matched_facts(read, found_as_subjects, subject_ids, terms, filters)
+    facts = _matched_facts(read, found_as_subjects, subject_ids, terms, claim_ids, filters)
     superseded, upcoming = _not_holding(read, row_ids)
     later = later_ratings([row for row in rows.values() if row.rater])
 
     hits = []
-    for row_id in row_ids:
-        row = rows[row_id]
+    for one in ranked:
+        row = rows[one.id]
         subject_id = row.subject_id
         if row.is_subject:
             id = subject_id
             text = shorten(facts.get(subject_id) or row.name, SNIPPET_LENGTH)
         else:
             id = row.id
-            text = snippet(row.text or "", terms, SNIPPET_LENGTH)
+            text = snippet(row.text or "", terms, SNIPPET_LENGTH, near=one.passage_start)
         hits.append(
             Hit(
                 id=id,
@@ -92,8 +96,8 @@ def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) 
                 type_status=_nearest_status(statuses[subject_id], row.space_id),
                 status="disputed" if disputes[subject_id] else None,
                 disputed=sorted(disputes[subject_id])[:10] or None,
-                superseded=sorted(superseded[row_id])[:10] or None,
-                upcoming=sorted(upcoming[row_id])[:10] or None,
+                superseded=sorted(superseded[row.id])[:10] or None,
+                upcoming=sorted(upcoming[row.id])[:10] or None,
                 contradiction_id=flags[subject_id][0].deliberation_id if subject_id in flags else None,
                 subject_type=types.get(subject_id),
                 context=row.context or None,
@@ -103,7 +107,8 @@ def hits_for(read: Read, row_ids: list[str], terms: set[str], filters: Filters) 
                 space=read.space_name(row.space_id),
                 date=_date(row),
                 rating=plain_number(row.rating),
-                later_rating=later.get(row_id),
+                later_rating=later.get(row.id),
+                distant=one.is_distant or None,
             )
         )
     return hits
@@ -143,12 +148,13 @@ def _not_holding(read: Read, row_ids: list[str]) -> tuple[dict[str, set[str]], d
     return superseded, upcoming
 
 
-def _matched_types(read: Read, subject_ids: set[str], filters: Filters) -> dict[str, str]:
-    if not filters.type_ids:
+def _matched_types(read: Read, subject_ids: set[str], claim_ids: list[str], filters: Filters) -> dict[str, str]:
+    if not filters.type_ids and not claim_ids:
         return {}
     wanted = set(filters.type_ids)
     visible = read.principal.visible
-    rows = [row for row in queries.types_of(subject_ids) if row.type_id in wanted and row.space_id in visible]
+    rows = [row for row in queries.types_of(subject_ids) if row.space_id in visible]
+    rows = [row for row in rows if row.type_id in wanted or row.claim_id in claim_ids]
     read.show(row.claim_id for row in rows)
     rows.sort(key=lambda row: (row.leads, row.claim_id))  # a headline answer comes last, and so is the one shown
     return {row.subject_id: row.name for row in rows}
@@ -167,7 +173,12 @@ def _matched_places(read: Read, subject_ids: set[str], terms: set[str], filters:
 
 
 def _matched_facts(
-    read: Read, subject_row_ids: set[str], subject_ids: set[str], terms: set[str], filters: Filters
+    read: Read,
+    subject_row_ids: set[str],
+    subject_ids: set[str],
+    terms: set[str],
+    claim_ids: list[str],
+    filters: Filters,
 ) -> dict[str, str]:
     """Only the facts that the query or a filter matched. The others stay unseen."""
     if not subject_row_ids and not filters.matched_facts:
@@ -185,8 +196,9 @@ def _matched_facts(
     on_subject_rows = facts.filter(about__among=subject_row_ids).only(
         "about", "content", "status", "date", "created_at"
     )
-    for claim in newest_first(on_subject_rows):
-        if claim.id in filtered or terms.intersection(fact_terms(claim.content)):
+    by_meaning = {claim_id: place for place, claim_id in enumerate(claim_ids)}  # the closest come first
+    for claim in sorted(newest_first(on_subject_rows), key=lambda claim: by_meaning.get(claim.id, len(by_meaning))):
+        if claim.id in filtered or claim.id in by_meaning or terms.intersection(fact_terms(claim.content)):
             read.show([claim.id])
             fact = json.loads(claim.content)
             value = shorten(value_text(fact["value"]), 120)

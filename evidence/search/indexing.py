@@ -8,19 +8,38 @@ from typing import Any
 from deliberation.models import Claim
 from deliberation.queries import canonical_ids
 from evidence import queries
-from evidence.models import LOCATED_IN, RELATION_KIND, Experience, SearchRow, Subject
+from evidence.models import CLASSIFICATION_KIND, LOCATED_IN, RELATION_KIND, Experience, SearchRow, Subject
 from evidence.queries import aware
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
+from testgraph.kernel.models import ERASED_TEXT
 from testgraph.kernel.moments import days_of, moment_of
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.text import digest
 from testgraph.textindex.analyser import text_terms
+from testgraph.textindex.meaning.blocks import group_number
+from testgraph.textindex.meaning.passages import Passage, first_piece, text_passages
+from testgraph.textindex.meaning.storing import add_vectors, take_vectors
+from testgraph.textindex.models import Vector
 from testgraph.textindex.writing import add_to_index, remove_from_index
 
 BATCH = 500
 DATA_SETS = ("import/uci_recipe_reviews",)
-CONTENT = ("subject_id", "listed", "account_id", "rating", "rater", "dated", "first_day", "last_day", "saved", "terms")
+CONTENT = (
+    "subject_id",
+    "listed",
+    "account_id",
+    "rating",
+    "rater",
+    "dated",
+    "first_day",
+    "last_day",
+    "saved",
+    "terms",
+    "passages_digest",
+)
+# A write within these is embedded ahead of all else. A larger one would keep other people's notes waiting.
+FEW_ROWS, FEW_PASSAGES = 40, 12
 
 
 def experiences_changed(write: Write, experience_ids: Iterable[str]) -> None:
@@ -32,7 +51,7 @@ def subjects_changed(write: Write, subject_ids: Iterable[str]) -> None:
 
 
 def names_changed(write: Write, subject_ids: Iterable[str]) -> None:
-    """An experience is also found by its subject's names and place, so all of them are indexed again."""
+    """An experience is also found by its subject's names, place and type, so all of them are indexed again."""
     write.defer(_refresh, (("names", id) for id in subject_ids))
 
 
@@ -42,9 +61,18 @@ def placed_in(place_ids: set[str]) -> list[str]:
     return list(located.values_list("about", flat=True))
 
 
+def classified_as(type_ids: Iterable[str]) -> list[str]:
+    typed = Claim.objects.filter(toward__among=type_ids, kind=CLASSIFICATION_KIND, holds=True)
+    return list(typed.values_list("about", flat=True))
+
+
+def type_term(type_id: str) -> str:
+    """No text has this term, so no query can ask for it directly."""
+    return f"@{type_id}"
+
+
 def fact_terms(content: str) -> list[str]:
-    fact = json.loads(content)
-    return text_terms(" ".join(_words_in([fact["name"], fact["value"]])))
+    return text_terms(_fact_text(content))
 
 
 def wanted_rows(experience_ids: Iterable[str], subject_ids: Iterable[str]) -> list[SearchRow]:
@@ -53,10 +81,13 @@ def wanted_rows(experience_ids: Iterable[str], subject_ids: Iterable[str]) -> li
     experiences = queries.experiences_to_index(experience_ids)
     parts = defaultdict(list)
     for part in queries.subject_parts(subject_ids | {one.subject_id for one in experiences}):
-        parts[part.subject_id].append(part)
+        if part.kind != "type" or part.text != ERASED_TEXT:
+            parts[part.subject_id].append(part)
     rows = [_experience_row(experience, parts[experience.subject_id]) for experience in experiences]
     for subject in queries.subjects_to_index(subject_ids):
         rows += _subject_rows(subject, parts[subject.id])
+    for row in rows:
+        row.passages_digest = digest([(passage.part, passage.digest) for passage in row.passages])
     return rows
 
 
@@ -69,14 +100,49 @@ def content_of(row: SearchRow) -> tuple[Any, ...]:
     return tuple(getattr(row, name) for name in CONTENT)
 
 
-def replace_rows(wanted: list[SearchRow], stored: list[SearchRow]) -> None:
+def vector_for(row: SearchRow, passage: Passage, packed: bytes) -> Vector:
+    return Vector(
+        space_id=row.space_id,
+        number=row.number,
+        part=passage.part,
+        kind=passage.kind.value,
+        group_number=group_number(row.subject_id),
+        digest=passage.digest,
+        packed=packed,
+    )
+
+
+def replace_rows(wanted: list[SearchRow], stored: list[SearchRow], *, is_import: bool) -> None:
+    """A row that changes keeps the vectors of the passages that it still has. The others go in this transaction."""
     before, after = ({row.id: content_of(row) for row in rows} for rows in (stored, wanted))
+    old_vectors: dict[str, dict[str, bytes]] = defaultdict(dict)
     if stale := [row for row in stored if after.get(row.id) != before[row.id]]:
         remove_from_index(stale)
+        taken = take_vectors((row.space_id, row.number) for row in stale)
+        old_vectors |= {row.id: taken[row.space_id, row.number] for row in stale}
         SearchRow.objects.filter(id__among=[row.id for row in stale]).delete()
     fresh = [row for row in wanted if before.get(row.id) != after[row.id]]
+    fresh.sort(key=lambda row: (not row.is_subject, row.id))  # texts that were saved in a row get adjacent numbers
     add_to_index(fresh)
+
+    vectors = []
+    for row in fresh:
+        old = old_vectors[row.id]
+        kept = [vector_for(row, passage, old[passage.digest]) for passage in row.passages if passage.digest in old]
+        row.urgency = _urgency(len(row.passages) - len(kept), len(fresh), is_import).value
+        vectors += kept
     sql.insert(fresh)
+    add_vectors(vectors)
+
+
+def _urgency(missing_passages: int, rows: int, is_import: bool) -> SearchRow.Urgency:
+    if not missing_passages:
+        return SearchRow.Urgency.NONE
+    if rows > FEW_ROWS and is_import:
+        return SearchRow.Urgency.BACKLOG
+    if rows > FEW_ROWS or missing_passages > FEW_PASSAGES or is_import:
+        return SearchRow.Urgency.SOON
+    return SearchRow.Urgency.NOW
 
 
 def _refresh(write: Write, keys: set[tuple[str, str]]) -> None:
@@ -104,13 +170,13 @@ def _refresh(write: Write, keys: set[tuple[str, str]]) -> None:
         if not everywhere:
             wanted = [row for row in wanted if row.space_id == write.space.id]
             stored = [row for row in stored if row.space_id == write.space.id]
-        replace_rows(wanted, stored)
+        replace_rows(wanted, stored, is_import=write.principal.is_import)
 
 
 def _experience_row(experience: queries.ExperienceRow, parts: list[queries.SubjectPart]) -> SearchRow:
     dated = aware(experience.experienced_at or experience.created_at)
     first_day, last_day = days_of(experience.date or moment_of(dated))
-    return SearchRow(
+    row = SearchRow(
         id=experience.id,
         space_id=experience.space_id,
         subject_id=experience.subject_id,
@@ -125,6 +191,8 @@ def _experience_row(experience: queries.ExperienceRow, parts: list[queries.Subje
         saved=aware(experience.created_at),
         terms=" ".join([*_heading(parts, experience.space_id), *text_terms(experience.text)]),
     )
+    row.passages = text_passages(_title(parts, experience.space_id), experience.text)
+    return row
 
 
 def _rater(experience: queries.ExperienceRow) -> str:
@@ -139,13 +207,16 @@ def _subject_rows(subject: queries.SubjectRow, parts: list[queries.SubjectPart])
     """One for each space that adds something to the subject, and for its own if no experience there stands for it."""
     if not any(part.text for part in parts if part.kind == "name"):  # erasure left nothing to find it by
         return
-    space_ids = {part.space_id for part in parts if part.kind == "fact" or part.space_id != subject.space_id}
+    worded = {part.space_id for part in parts if part.kind == "fact" or part.space_id != subject.space_id}
     if not subject.has_experiences:
-        space_ids.add(subject.space_id)
+        worded.add(subject.space_id)
     day = subject.created_at.date().isoformat()
-    for space_id in sorted(space_ids):
-        facts = [part.text for part in parts if part.kind == "fact" and part.space_id == space_id]
-        yield SearchRow(
+    # A subject with only a type gets a row without terms, which holds the type's vector and is never a hit itself.
+    for space_id in sorted(worded | {part.space_id for part in parts if part.kind == "type"}):
+        claims = [part for part in parts if part.kind in ("fact", "type") and part.space_id == space_id]
+        terms = _heading(parts, space_id) if space_id in worded else []
+        terms += (term for part in claims if part.kind == "fact" for term in fact_terms(part.text))
+        row = SearchRow(
             id=digest(space_id, subject.id),
             space_id=space_id,
             subject_id=subject.id,
@@ -157,14 +228,39 @@ def _subject_rows(subject: queries.SubjectRow, parts: list[queries.SubjectPart])
             first_day=day,
             last_day=day,
             saved=aware(subject.created_at),
-            terms=" ".join([*_heading(parts, space_id), *(term for fact in facts for term in fact_terms(fact))]),
+            terms=" ".join(terms),
         )
+        row.passages = [_claim_passage(part) for part in claims]
+        if row.listed:
+            row.passages += text_passages("", _title(parts, space_id))
+        yield row
 
 
 def _heading(parts: list[queries.SubjectPart], space_id: str) -> list[str]:
-    """The terms of the subject's names, context and place, as far as this space knows them."""
-    texts = (part.text for part in parts if part.kind != "fact" and part.space_id in (space_id, COMMONS_ID))
-    return text_terms("\n".join(dict.fromkeys(texts)))
+    """The terms of the subject's names, context and place, and its types' ids, as far as this space knows them."""
+    known = [part for part in parts if part.space_id in (space_id, COMMONS_ID)]
+    texts = dict.fromkeys(part.text for part in known if part.kind not in ("fact", "type"))
+    type_terms = dict.fromkeys(type_term(part.type_id) for part in known if part.kind == "type")
+    return [*text_terms("\n".join(texts)), *type_terms]
+
+
+def _title(parts: list[queries.SubjectPart], space_id: str) -> str:
+    """What a text is embedded under. It holds no claim, so that a hit on the text reveals none."""
+    known = (part for part in parts if part.space_id in (space_id, COMMONS_ID))
+    return ", ".join(dict.fromkeys(part.text for part in known if part.kind in ("name", "context") and part.text))
+
+
+def _claim_passage(part: queries.SubjectPart) -> Passage:
+    """It lacks the subject's name, so that asking about the subject does not bring up all that is claimed of it."""
+    if part.kind == "type":  # renaming a type tells no row, so the digest is of its id
+        return Passage(Vector.Kind.LABEL, part.id, part.text, digest(part.type_id))
+    text = first_piece(_fact_text(part.text))
+    return Passage(Vector.Kind.STATEMENT, part.id, text, digest(text))
+
+
+def _fact_text(content: str) -> str:
+    fact = json.loads(content)
+    return f"{fact['name'].replace('_', ' ')}: {' '.join(_words_in(fact['value']))}"
 
 
 def _words_in(value: Any) -> Iterator[str]:

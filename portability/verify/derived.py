@@ -1,5 +1,6 @@
 """Comparing statuses, edges, the tree and the indexes with what the records give. Nothing is written."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,7 +22,8 @@ from taxonomy.models import SubjectType, TreeNode, TypeEdge
 from testgraph.kernel import sql
 from testgraph.kernel.models import Space
 from testgraph.kernel.records import record_models
-from testgraph.textindex.models import Indexed, Postings, SpaceIndex
+from testgraph.textindex.models import Indexed, Postings, SpaceIndex, Vector
+from testgraph.textindex.queries import stored_vectors
 from testgraph.textindex.writing import BLOCK_SIZE, POSTING, index_id, pack
 
 
@@ -30,7 +32,7 @@ def indexed_models() -> list[Any]:
 
 
 def check_derived() -> Iterator[str]:
-    for check in (_columns, _statuses, _edges, _tree, _search_rows, _postings):
+    for check in (_columns, _statuses, _edges, _tree, _search_rows, _postings, _stray_vectors):
         try:
             yield from check()
         except (KeyError, ValueError) as error:
@@ -100,8 +102,27 @@ def _search_rows() -> Iterator[str]:
             for id, row in (wanted | stored).items():
                 if id not in wanted or id not in stored or content_of(wanted[id]) != content_of(stored[id]):
                     yield f"The search index is wrong for {row.subject_id if row.is_subject else id}."
+            yield from _vectors(wanted, stored)
     for id in orphan_rows().values_list("id", flat=True):
         yield f"The search index holds {id}, which does not exist."
+
+
+def _vectors(wanted: dict[str, SearchRow], stored: dict[str, SearchRow]) -> Iterator[str]:
+    """A row has a vector for each of its passages, or is waiting for some. Their numbers cannot be checked here."""
+    held = defaultdict(set)
+    for vector in stored_vectors((row.space_id, row.number) for row in stored.values()):
+        held[vector.space_id, vector.number].add(vector.digest)
+    for id in stored.keys() & wanted.keys():
+        row = stored[id]
+        have, need = held[row.space_id, row.number], {passage.digest for passage in wanted[id].passages}
+        if have - need or (need - have and row.urgency == SearchRow.Urgency.NONE):
+            yield f"The vectors are wrong for {row.subject_id if row.is_subject else id}."
+
+
+def _stray_vectors() -> Iterator[str]:
+    rows = SearchRow.objects.filter(space_id=OuterRef("space_id"), number=OuterRef("number"))
+    for space_id in Vector.objects.exclude(Exists(rows)).values_list("space_id", flat=True).distinct():
+        yield f"The space {space_id} has vectors of a text that does not exist."
 
 
 def orphan_rows() -> Any:

@@ -43,3 +43,48 @@ class Postings(models.Model):
 
     def __str__(self) -> str:
         return self.term
+
+
+class IndexVersion(models.Model):
+    """What made the stored terms, or the stored vectors. When that changes, they are made again."""
+
+    ANALYSER, MODEL = "analyser", "model"
+
+    name = KeyField(primary_key=True)
+    value = KeyField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Vector(models.Model):
+    """The meaning of one passage of the row with this number. It is as private as the passage, and goes with it."""
+
+    class Kind(models.IntegerChoices):
+        TEXT = 0
+        STATEMENT = 1  # counts for its row only when it fits a query well, and is then shown
+        LABEL = 2  # the same, but for all the rows of its group
+
+    pk = models.CompositePrimaryKey("space_id", "number", "part")
+    space_id = KeyField()
+    number = models.IntegerField()
+    part = KeyField(help_text="Where the passage starts in its text, or the id of what it states")
+    kind = models.SmallIntegerField(choices=Kind)
+    group_number = models.BigIntegerField(help_text="The same for rows about the same thing")
+    digest = KeyField(help_text="Of the passage")
+    packed = models.BinaryField(help_text="One signed byte for each dimension")
+
+    def __str__(self) -> str:
+        return f"{self.number}:{self.part}"
+
+
+class VectorBlock(models.Model):
+    """Says when the vectors of a range of rows have changed."""
+
+    pk = models.CompositePrimaryKey("space_id", "block")
+    space_id = KeyField()
+    block = models.IntegerField()
+    stamp = KeyField()
+
+    def __str__(self) -> str:
+        return self.stamp

@@ -1,21 +1,24 @@
 """Exhaustive BM25 over the indexes of the given spaces."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from itertools import chain
 
 import numpy as np
 
 from testgraph.kernel.principal import COMMONS_ID
 from testgraph.textindex import queries
-from testgraph.textindex.models import Indexed, SpaceIndex
+from testgraph.textindex.models import Indexed
 from testgraph.textindex.queries import Place
 from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, load_indexes, pending_rows
 
 K1, B = 1.2, 0.75
 FAVOURED_COVERAGE = 0.5
 POSTINGS_AT_ONCE = 20_000
+Chunks = list[tuple[int, bytes]]  # a term's packed postings, each with the position that its places count from
 
 
 @dataclass
@@ -24,18 +27,34 @@ class Ranking:
 
     starts: dict[str, int]
     scores: np.ndarray
-    weights: dict[str, float]
-    favoured: "Ranking | None" = None  # good matches in private spaces beside a larger one
+    row_counts: dict[str, int]  # how many rows have each term
+    covered: np.ndarray  # the weight of the terms that each row has
+    by_stand_in: np.ndarray  # whether a row has only a stand-in for one of the terms
+    in_small_spaces: np.ndarray  # whether a row is in a private space beside a larger one
+    full_weight: float = 0.0  # what a row that has every term covers
+    favoured: "Ranking | None" = None  # the good matches in those small spaces
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.scores))
 
+    def position(self, place: Place) -> int:
+        return self.starts[place[0]] + place[1]
+
     def score(self, place: Place) -> float:
-        return float(self.scores[self.starts[place[0]] + place[1]]) if place[0] in self.starts else 0.0
+        return float(self.scores[self.position(place)]) if place[0] in self.starts else 0.0
+
+    def with_scores(self, scores: np.ndarray) -> "Ranking":
+        return replace(self, scores=scores, favoured=None)
+
+    def add(self, bonus: np.ndarray) -> None:
+        """To the rows that match."""
+        self.scores += bonus * (self.scores > 0)
+        if self.favoured is not None:
+            self.favoured.add(bonus)
 
     def best(self, count: int) -> list[Place]:
         """The highest scores, newer rows first among equals."""
-        matches = np.flatnonzero(self.scores)[::-1]
+        matches = np.flatnonzero(self.scores > 0)[::-1]
         scores = self.scores[matches]
         if len(matches) > count:
             kept = scores >= np.partition(scores, -count)[-count]
@@ -53,73 +72,139 @@ class Ranking:
 
 
 def rank(
-    model: type[Indexed], space_ids: Iterable[str], terms: dict[str, bool], *, coverage: float = 0, favour: bool = False
+    corpus: "Corpus",
+    terms: dict[str, bool],
+    *,
+    compounds: Iterable[set[str]] = (),
+    stand_ins: Mapping[str, set[str]] | None = None,
+    favour: bool = False,
 ) -> Ranking:
-    """Score every row. A match needs a term marked True, and `coverage` of the best row's share of the query."""
-    indexes = dict(sorted(load_indexes(model, space_ids).items()))
-    starts = {}
-    size = 0
-    for space_id, index in indexes.items():
-        starts[space_id] = size
-        size += index.next_number
-    rows = sum(index.rows for index in indexes.values())
-    scores, covered = np.zeros(size, np.float32), np.zeros(size, np.float32)
-    weights = dict.fromkeys(terms, _rarity(rows, 0))
-    if not rows or not terms:
-        return Ranking(starts, scores, weights)
+    """Score every row. A match needs a term marked True, or all the terms of one of the `compounds`.
 
-    average_length = max(sum(index.total_length for index in indexes.values()) / rows, 1)
-    largest = max(indexes, key=lambda space_id: indexes[space_id].rows)
-    small = [space_id for space_id in indexes if favour and space_id not in (largest, COMMONS_ID)]
-    must_cover = coverage > 0 or bool(small) or not all(terms.values())
-    for holding, positions, postings in _postings(model, indexes, starts, set(terms)):
-        weights |= {term: _rarity(rows, count) for term, count in holding.items()}
-        rarity = np.repeat(np.array([weights[term] for term in holding], np.float32), list(holding.values()))
+    A row that lacks a term but has one of its `stand_ins` is scored as if it had the term.
+    """
+    stand_ins = stand_ins or {}
+    size = corpus.size
+    scores, covered = np.zeros(size, np.float32), np.zeros(size, np.float32)
+    weights = dict.fromkeys(terms, _rarity(corpus.rows, 0))
+    ranking = Ranking(corpus.starts, scores, {}, covered, np.zeros(size, bool), np.zeros(size, bool))
+    if not corpus.rows or not terms:
+        return ranking
+
+    chunks = corpus.chunks(set(terms).union(*stand_ins.values()))
+    groups = chain(
+        _in_groups({term: chunks[term] for term in terms if term in chunks and term not in stand_ins}),
+        (_with_stand_ins(term, stand_ins[term], chunks, ranking.by_stand_in) for term in sorted(stand_ins)),
+    )
+    for holding, positions, postings in groups:
+        weights |= {term: _rarity(corpus.rows, count) for term, count in holding.items()}
+        ranking.row_counts |= holding
+        repeats = list(holding.values())
+        rarity = np.repeat(np.array([weights[term] for term in holding], np.float32), repeats)
         counts, lengths = postings["count"].astype(np.float32), postings["length"].astype(np.float32)
-        np.add.at(
-            scores, positions, rarity * (K1 + 1) * counts / (counts + K1 * (1 - B) + K1 * B / average_length * lengths)
-        )
-        if must_cover:
-            np.add.at(covered, positions, rarity * np.repeat([terms[term] for term in holding], list(holding.values())))
-    if must_cover:
-        scores *= (covered > 0) & (covered >= coverage * covered.max())
-    ranking = Ranking(starts, scores, weights)
-    if small:
-        ranking.favoured = Ranking(starts, np.zeros_like(scores), weights)
+        saturation = counts + K1 * (1 - B) + K1 * B / corpus.average_length * lengths
+        np.add.at(scores, positions, rarity * (K1 + 1) * counts / saturation)
+        np.add.at(covered, positions, rarity * np.repeat([terms[term] for term in holding], repeats))
+    for pieces in compounds:
+        if pieces <= chunks.keys() & terms.keys():
+            having_all = reduce(np.intersect1d, (_unpack(chunks[piece])[0] for piece in pieces))
+            covered[having_all] = np.maximum(covered[having_all], min(weights[piece] for piece in pieces))
+    scores *= covered > 0
+    ranking.full_weight = sum(weights[term] for term, can_match in terms.items() if can_match)
+
+    indexes = corpus.indexes
+    largest = max(indexes, key=lambda space_id: indexes[space_id].rows)
+    if favour and (small := indexes.keys() - {largest, COMMONS_ID}):
         for space_id in small:
-            part = slice(starts[space_id], starts[space_id] + indexes[space_id].next_number)
-            ranking.favoured.scores[part] = scores[part] * (covered[part] >= FAVOURED_COVERAGE * covered.max())
+            start = corpus.starts[space_id]
+            ranking.in_small_spaces[start : start + indexes[space_id].next_number] = True
+        is_good = covered >= FAVOURED_COVERAGE * covered.max()
+        ranking.favoured = ranking.with_scores(scores * (is_good & ranking.in_small_spaces))
     return ranking
+
+
+class Corpus:
+    """The indexes of some spaces, taken as one."""
+
+    def __init__(self, model: type[Indexed], space_ids: Iterable[str]) -> None:
+        self.model = model
+        self.indexes = dict(sorted(load_indexes(model, space_ids).items()))
+        self.starts: dict[str, int] = {}
+        self.size = 0
+        for space_id, index in self.indexes.items():
+            self.starts[space_id] = self.size
+            self.size += index.next_number
+        self.rows = sum(index.rows for index in self.indexes.values())
+        self.average_length = max(sum(index.total_length for index in self.indexes.values()) / (self.rows or 1), 1)
+        self.packed_starts = {index.id: self.starts[id] for id, index in self.indexes.items() if index.packed_below}
+
+    @cached_property
+    def pending(self) -> dict[str, list[tuple[int, list[str]]]]:
+        """For each space, the numbers and terms of the rows that are not in the postings yet."""
+        return {
+            space_id: [(number, text.split()) for number, text in pending_rows(self.model, space_id, index)]
+            for space_id, index in self.indexes.items()
+        }
+
+    def chunks(self, terms: set[str]) -> dict[str, Chunks]:
+        """For those of the terms that any row has."""
+        chunks: dict[str, Chunks] = defaultdict(list)
+        for row in queries.postings(self.packed_starts, terms) if self.packed_starts else ():
+            chunks[row.term].append((self.packed_starts[row.index_id] + row.block * BLOCK_SIZE, row.packed))
+        for space_id, index in self.indexes.items():
+            values: dict[str, list[int]] = defaultdict(list)
+            for number, held in self.pending[space_id]:
+                for term in terms.intersection(held):
+                    values[term] += (number - index.packed_below, held.count(term), len(held))
+            for term, numbers in values.items():
+                chunks[term].append((self.starts[space_id] + index.packed_below, as_bytes(numbers)))
+        return dict(chunks)
+
+    def row_counts(self, terms: set[str]) -> Counter[str]:
+        """How many rows have each term."""
+        counts: Counter[str] = Counter()
+        if self.packed_starts and terms:
+            counts.update(
+                {term: size // POSTING.itemsize for term, size in queries.postings_sizes(self.packed_starts, terms)}
+            )
+        counts.update(term for rows in self.pending.values() for _, held in rows for term in terms.intersection(held))
+        return counts
 
 
 def _rarity(rows: int, holding: int) -> float:
     return math.log(1 + (rows - holding + 0.5) / (holding + 0.5))
 
 
-def _postings(
-    model: type[Indexed], indexes: dict[str, SpaceIndex], starts: dict[str, int], terms: set[str]
-) -> Iterator[tuple[dict[str, int], np.ndarray, np.ndarray]]:
-    """Several terms at a time: how many rows hold each, then those rows' positions and postings, term after term."""
-    blocks: dict[str, list[tuple[int, bytes]]] = defaultdict(list)
-    if packed_indexes := {index.id: starts[space_id] for space_id, index in indexes.items() if index.packed_below}:
-        for row in queries.postings(packed_indexes, terms):
-            blocks[row.term].append((packed_indexes[row.index_id] + row.block * BLOCK_SIZE, row.packed))
-    for space_id, index in indexes.items():
-        pending: dict[str, list[int]] = defaultdict(list)
-        for number, text in pending_rows(model, space_id, index):
-            held = text.split()
-            place, length = number - index.packed_below, len(held)
-            for term in terms.intersection(held):
-                pending[term] += (place, held.count(term), length)
-        for term, numbers in pending.items():
-            blocks[term].append((starts[space_id] + index.packed_below, as_bytes(numbers)))
+# How many rows hold each of some terms, then those rows' positions and postings, term after term.
+Group = tuple[dict[str, int], np.ndarray, np.ndarray]
+
+
+def _in_groups(chunks: dict[str, Chunks]) -> Iterator[Group]:
     holding: dict[str, int] = {}
-    in_order = sorted(blocks)  # so that equal rows get equal sums
+    in_order = sorted(chunks)  # so that equal rows get equal sums
     for term in in_order:
-        holding[term] = sum(len(chunk) for _, chunk in blocks[term]) // POSTING.itemsize
+        holding[term] = sum(len(packed) for _, packed in chunks[term]) // POSTING.itemsize
         if term == in_order[-1] or sum(holding.values()) > POSTINGS_AT_ONCE:
-            bases, chunks = zip(*(block for one in holding for block in blocks[one]), strict=True)
-            postings = np.frombuffer(b"".join(chunks), POSTING)
-            sizes = [len(chunk) // POSTING.itemsize for chunk in chunks]
-            yield holding, np.repeat(bases, sizes) + postings["place"], postings
+            yield holding, *_unpack([chunk for one in holding for chunk in chunks[one]])
             holding = {}
+
+
+def _with_stand_ins(term: str, stand_ins: set[str], chunks: dict[str, Chunks], by_stand_in: np.ndarray) -> Group:
+    """Each row counts once, and by the term itself if it has that. The others are marked in `by_stand_in`."""
+    own = chunks.get(term, [])
+    own_count = sum(len(packed) for _, packed in own) // POSTING.itemsize
+    others = [chunk for other in sorted(stand_ins & chunks.keys()) for chunk in chunks[other]]
+    positions, postings = _unpack(own + others)
+    entries = np.arange(len(positions), dtype=np.int32)
+    first_entries = np.full(len(by_stand_in), len(entries), np.int32)
+    np.minimum.at(first_entries, positions, entries)
+    kept = np.flatnonzero(first_entries[positions] == entries)
+    by_stand_in[positions[kept[own_count:]]] = True
+    return {term: len(kept)}, positions[kept], postings.take(kept)
+
+
+def _unpack(chunks: Chunks) -> tuple[np.ndarray, np.ndarray]:
+    postings = np.frombuffer(b"".join(packed for _, packed in chunks), POSTING)
+    bases = np.array([base for base, _ in chunks], np.intp)
+    sizes = np.array([len(packed) // POSTING.itemsize for _, packed in chunks], np.intp)
+    return np.repeat(bases, sizes) + postings["place"], postings

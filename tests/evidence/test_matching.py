@@ -96,3 +96,33 @@ def test_an_open_deliberation_follows_a_merge_and_its_undoing(dispute, gpt):
     assert gpt.about(dispute.subject_id)["classification"]["deliberation_id"] == dispute.id
     gpt.take_stance(claim_id=merge["claim_id"], stance="withdraw")
     assert gpt.about(dispute.subject_id)["classification"]["deliberation_id"] == dispute.id
+
+
+@pytest.mark.parametrize(
+    ("stored", "new", "offered"),
+    [
+        ("Lisbon", "Lisbon Half Marathon", False),
+        ("Lisbon Half Marathon", "Lisbon", False),
+        ("東京", "東京マラソン", False),
+        ("Lisbon", "Lisbon, Portugal", True),
+        ("Manteigaria", "Manteigaria Chiado", True),
+        ("Manteigaria", "Manteigarya", True),
+        ("DSC-W120", "Sony DSC-W120 camera", True),
+    ],
+)
+def test_a_thing_that_is_only_named_after_another_is_not_offered_for_merging(gpt, stored, new, offered):
+    gpt.save(stored)
+    assert bool(gpt.save(new).get("near_matches")) == offered
+
+
+def test_a_thing_is_not_offered_for_merging_with_a_place_in_its_name(gpt):
+    gpt.save("Central Park", located_in="New York")
+    assert not gpt.save("New York Marathon").get("near_matches")
+
+
+def test_a_rare_model_number_outweighs_common_words(gpt):
+    for number in range(12):
+        gpt.save(f"Sony Black Digital Camera - DSC{number}T{number}")
+    gpt.save("Sony Digital Camera")
+    gpt.save("Sony Cyber-shot Silver 10 Megapixel - DSCW170")
+    assert gpt.resolve_subject(name="Sony DSC-W170 Digital Camera")["candidates"][0]["name"].endswith("DSCW170")

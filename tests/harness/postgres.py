@@ -11,6 +11,8 @@ from tests.harness.server import free_port
 
 
 def find_programs():
+    if folder := os.environ.get("POSTGRES_PROGRAMS"):
+        return Path(folder)
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: int(path.parts[-3]))
     initdb = debian[-1] if debian else shutil.which("initdb")
     return Path(initdb).parent if initdb else None

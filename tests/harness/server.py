@@ -21,6 +21,7 @@ NODE_PROGRAMS = ROOT / "tests" / "harness" / "node_modules" / ".bin"
 SETTINGS = (
     *("PUBLIC_BASE_URL", "SECRET_KEY", "GOOGLE_CLIENT_ID", "GOOGLE_CLIENT_SECRET"),
     *("ALLOW_SIGNUP", "ENABLE_DEVELOPMENT_RESET", "DATABASE_URL"),
+    *("EMBEDDING_URL", "EMBEDDING_API_KEY", "PGVECTOR_FROM_ROWS"),
 )
 
 
@@ -51,7 +52,7 @@ class Installation:
     def __init__(self, home, database_url="", program=None, **environment):
         self.home, self._helper, self._turn = Path(home), None, threading.Lock()
         self.program = program or [sys.executable, str(ROOT / "manage.py")]
-        own = {"TESTGRAPH_HOME": str(home), "DATABASE_URL": database_url, "RATE_LIMIT": "0"}
+        own = {"TESTGRAPH_HOME": str(home), "DATABASE_URL": database_url, "RATE_LIMIT": "0", "EMBEDDING_MODEL": "off"}
         own |= {"DJANGO_SETTINGS_MODULE": "testgraph.settings", "PYTHONDONTWRITEBYTECODE": ""}
         self.environment = os.environ | dict.fromkeys(SETTINGS, "") | own | environment
 
@@ -111,6 +112,10 @@ class Server:
         return [
             int(pid) for pid in Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
         ]
+
+    def embedder_ids(self):
+        threads = (thread for pid in self.worker_ids() for thread in Path(f"/proc/{pid}/task").iterdir())
+        return [int(pid) for thread in threads for pid in (thread / "children").read_text().split()]
 
     def stop(self):
         self.process.terminate()

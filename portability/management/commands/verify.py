@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from evidence.search.embedding import embed_again
 from portability.verify.chains import check_ledger, check_receipt, stored_entries
 from portability.verify.derived import check_derived
 from portability.verify.exports import check_export, entries_in
@@ -16,6 +17,7 @@ from testgraph.kernel.importing.files import Source
 from testgraph.kernel.locks import read_snapshot
 from testgraph.kernel.models import Space
 from testgraph.kernel.text import count_of
+from testgraph.textindex.meaning.client import is_on
 
 MOST_LISTED = 100
 
@@ -33,7 +35,10 @@ class Command(commands.Command):
         if options["rebuild"]:
             for space in Space.objects.order_by("id"):  # the commons first: the others rest on it
                 rebuild_space(space)
+                embed_again(space.id)
             tree.rebuild()
+            if is_on():
+                self.stderr.write("The server now makes the vectors again. Without one, run `embed`.", str)
         problems = _in_export(Source.at(options["file"]), receipt) if options["file"] else _in_database(receipt)
         count = 0
         for count, problem in enumerate(problems, 1):

@@ -1,0 +1,1 @@
+"""Search by meaning: texts as vectors, and the process that makes them."""

@@ -1,0 +1,125 @@
+"""One score from a row's words and its meaning. docs/search.md explains the steps and how the weights were chosen."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from testgraph.textindex.meaning.comparing import Comparison
+from testgraph.textindex.models import Vector
+from testgraph.textindex.ranking import FAVOURED_COVERAGE, Ranking
+
+WORDS_WEIGHT = 0.7
+# In standard deviations above chance. Nonsense seldom reaches CLOSE. A statement or a label is short, so it has less
+# in common with a question. Below TELLING it is ignored, so that it cannot move a ranking without being shown.
+CLOSE = 3.5
+TELLING = 2.9
+# The share of the gap to a better row that a row makes up. An answer often follows the text that names its topic.
+FROM_PREVIOUS, FROM_NEXT, FROM_GROUP, FROM_LABEL = 0.4, 0.2, 0.25, 0.8
+LIFTING_ROWS = 20
+LEAST_SCORE = 1e-4
+NONE = -1.0
+
+
+@dataclass
+class Match:
+    """Which of a row's vectors fitted the query."""
+
+    passage: str | None = None
+    statements: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+
+
+class Fusion:
+    """Its arrays have one entry for each position of the ranking by words."""
+
+    def __init__(self, words: Ranking, comparison: Comparison, *, texts_only: bool) -> None:
+        self.comparison = comparison
+        size = len(words.scores)
+        self.groups = np.zeros(size, np.int64)
+        self.groups[comparison.positions] = comparison.groups
+        is_telling = (comparison.closeness >= TELLING) & (not texts_only)
+        is_statement = comparison.kinds == Vector.Kind.STATEMENT
+        self.counted = (comparison.kinds == Vector.Kind.TEXT) | (is_statement & is_telling)
+        self.labels = np.flatnonzero((comparison.kinds == Vector.Kind.LABEL) & is_telling)
+
+        meaning = self._best_of_each_row(comparison.scores, size)
+        closeness = self._best_of_each_row(comparison.closeness, size)
+        has_meaning = meaning > NONE
+        self.by_label = self._lift_by_labels(meaning, closeness, has_meaning)
+        self.is_close = closeness >= CLOSE
+
+        has_words = words.scores > 0
+        by_words = words.scores / np.float32(words.full_weight or 1)
+        # A row that still waits for its vectors is taken to mean about what it says.
+        scores = np.where(has_meaning, meaning, np.minimum(by_words, 1) / 2) + WORDS_WEIGHT * by_words
+        self._lift_by_neighbours(scores)
+        self._lift_by_groups(scores)
+        self.is_certain = has_words | self.is_close
+        scores = np.maximum(scores, self.is_certain * np.float32(LEAST_SCORE)) * (has_words | has_meaning)
+        self.ranking = words.with_scores(scores)
+        if words.favoured is not None:
+            is_good = self.is_close | (words.covered >= FAVOURED_COVERAGE * words.full_weight)
+            self.ranking.favoured = words.with_scores(scores * (is_good & words.in_small_spaces))
+
+    def matches(self, positions: list[int]) -> dict[int, Match]:
+        comparison = self.comparison
+        matches = {position: Match() for position in positions}
+        entries = np.flatnonzero(np.isin(comparison.positions, positions) & self.counted)
+        for entry in entries[np.argsort(comparison.scores[entries])].tolist():  # the best passage comes last
+            match = matches[int(comparison.positions[entry])]
+            if comparison.kinds[entry] == Vector.Kind.TEXT:
+                match.passage = comparison.part(entry)
+            else:
+                match.statements.insert(0, comparison.part(entry))
+        for position, match in matches.items():
+            if self.by_label[position]:
+                own = self.labels[comparison.groups[self.labels] == self.groups[position]]
+                match.labels = [comparison.part(entry) for entry in own.tolist()]
+        return matches
+
+    def _best_of_each_row(self, values: np.ndarray, size: int) -> np.ndarray:
+        best = np.full(size, NONE, np.float32)
+        np.maximum.at(best, self.comparison.positions, np.where(self.counted, values, np.float32(NONE)))
+        return best
+
+    def _lift_by_labels(self, meaning: np.ndarray, closeness: np.ndarray, has_meaning: np.ndarray) -> np.ndarray:
+        """A label speaks for each row of its group that fits the query less well. Returns which rows those are."""
+        comparison = self.comparison
+        lifted = np.zeros(len(meaning), bool)
+        if not len(self.labels):
+            return lifted
+        best_first = self.labels[np.argsort(-comparison.closeness[self.labels])]
+        groups, firsts = np.unique(comparison.groups[best_first], return_index=True)
+        rows = np.flatnonzero(_is_among(self.groups, groups) & has_meaning)
+        labels = best_first[firsts[np.searchsorted(groups, self.groups[rows])]]
+        is_better = comparison.closeness[labels] > closeness[rows]
+        rows, labels = rows[is_better], labels[is_better]
+        meaning[rows] += FROM_LABEL * np.maximum(comparison.scores[labels] - meaning[rows], 0)
+        closeness[rows] = comparison.closeness[labels]
+        lifted[rows] = True
+        return lifted
+
+    def _lift_by_neighbours(self, scores: np.ndarray) -> None:
+        """Rows of one group that were saved one after the other. No row passes the one that lifts it."""
+        together = (self.groups[1:] == self.groups[:-1]) & (self.groups[1:] != 0)
+        own = scores.copy()
+        scores[1:] += FROM_PREVIOUS * np.maximum(own[:-1] - own[1:], 0) * together
+        scores[:-1] += FROM_NEXT * np.maximum(own[1:] - scores[:-1], 0) * together
+
+    def _lift_by_groups(self, scores: np.ndarray) -> None:
+        count = min(LIFTING_ROWS, len(scores))
+        best_rows = np.argpartition(scores, -count)[-count:]
+        for group in set(self.groups[best_rows].tolist()) - {0}:
+            rows = np.flatnonzero(self.groups == group)
+            scores[rows] += FROM_GROUP * (scores[rows].max() - scores[rows])
+
+
+def _is_among(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """`np.isin` would sort all the values. Their lowest bits rule out nearly all of them at once."""
+    low_bits = 0xFFFF
+    is_possible = np.zeros(low_bits + 1, bool)
+    is_possible[wanted & low_bits] = True
+    found = is_possible[values & low_bits]
+    places = np.searchsorted(wanted, values[found]).clip(max=len(wanted) - 1)
+    found[found] = wanted[places] == values[found]
+    return found
