@@ -17,11 +17,18 @@ def options(description):
 
 
 @contextmanager
-def scratch_installation():
+def scratch_installation(**environment):
     """On SQLite, or in a new database of the PostgreSQL server that DATABASE_URL names."""
     with tempfile.TemporaryDirectory() as folder, scratch_database(os.environ.get("DATABASE_URL", "")) as url:
         print(f"Database: {'PostgreSQL' if url else 'SQLite'}")
-        yield Installation(Path(folder) / "home", url)
+        yield Installation(Path(folder) / "home", url, **environment)
+
+
+def wait_until_embedded(ai):
+    while (status := ai.call("get_server_info")["search_by_meaning"])["pending"] or status["state"] == "loading":
+        if status["state"] == "unavailable":
+            raise RuntimeError("The embedding model is unavailable.")
+        time.sleep(0.5)
 
 
 def milliseconds(call, /, *arguments, **named):
