@@ -6,6 +6,7 @@ import zlib
 from datetime import timedelta
 
 from django.conf import settings
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import Account, Connection, Key, LoginLink
@@ -35,7 +36,7 @@ def issue_login_link(account: Account) -> str:
 
 
 def sign_in_url(secret: str) -> str:
-    return f"{settings.BASE_URL}/account/enter/{secret}"
+    return settings.BASE_URL + reverse("enter", args=[secret])
 
 
 def _checksum(body: str) -> str:

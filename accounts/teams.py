@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import Account, Connection, Invitation, Membership
@@ -41,7 +42,7 @@ def invite(team: Space, invited_by: Account) -> str:
     secret = secrets.token_urlsafe(32)
     expires_at = timezone.now() + INVITATION_LIFETIME
     Invitation.objects.create(space=team, invited_by=invited_by, digest=sha256(secret), expires_at=expires_at)
-    return f"{settings.BASE_URL}/account/join/{secret}"
+    return settings.BASE_URL + reverse("open_invitation", args=[secret])
 
 
 def live_invitation(digest: str) -> Invitation | None:

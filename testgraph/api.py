@@ -119,15 +119,18 @@ def view_for(operation: Operation, *, route_name: str = "", id_argument: str = "
     return view.as_view()
 
 
+app_name = "api"  # an operation and a page can have the same name
 urlpatterns: list[URLPattern] = [
-    *(re_path(rf"^{operation.name}/?$", view_for(operation)) for operation in OPERATIONS),
-    path("subject-types/roots", view_for(list_root_subject_types, route_name="type_roots")),
+    *(re_path(rf"^{operation.name}/?$", view_for(operation), name=operation.name) for operation in OPERATIONS),
+    path("subject-types/roots", view_for(list_root_subject_types, route_name="type_roots"), name="type_roots"),
     path(
         "subject-types/<str:id>/children",
         view_for(list_child_subject_types, route_name="type_children", id_argument="parent"),
+        name="type_children",
     ),
     path(
         "subject-types/<str:id>/path",
         view_for(get_subject_type_path, route_name="type_path", id_argument="subject_type"),
+        name="type_path",
     ),
 ]

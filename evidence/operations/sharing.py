@@ -1,6 +1,7 @@
 """The one way across spaces: a copy of an experience's text, rating, subject name and type path."""
 
 from django.conf import settings
+from django.urls import reverse
 from pydantic import Field
 
 from accounts.models import Membership
@@ -224,6 +225,6 @@ def _shared(share: Share) -> Shared:
     return Shared(
         status="awaiting_approval",
         share_id=share.id,
-        approval_url=f"{settings.BASE_URL}/shares/{share.id}",
+        approval_url=settings.BASE_URL + reverse("share", args=[share.id]),
         next="Nothing is shared yet. Give approval_url to the person; they see exactly what would be copied.",
     )

@@ -10,6 +10,7 @@ from testgraph.kernel.links import PAGES, admin_path_of, path_of
 from tests import world
 from tests.harness.server import ROOT
 
+APPS = ("accounts", "accounts.oauth", "taxonomy", "evidence", "moderation", "portability")
 LITERAL_PATH = re.compile(r"""(href|action|src)=["']?/|["']/[a-z]|%}/[a-z]""")
 
 
@@ -32,9 +33,9 @@ def test_no_template_holds_a_literal_path():
     assert lines_where(LITERAL_PATH.search) == []
 
 
-@pytest.mark.parametrize("app", ["accounts", "accounts.oauth", "taxonomy", "evidence", "moderation", "portability"])
-def test_every_route_has_a_name(app):
-    routes = get_resolver(f"{app}.urls").url_patterns
+@pytest.mark.parametrize("module", ["testgraph.api", *(f"{app}.urls" for app in APPS)])
+def test_every_route_has_a_name(module):
+    routes = get_resolver(module).url_patterns
     assert [route for route in routes if getattr(route, "name", "an include") is None] == []
 
 
