@@ -20,6 +20,13 @@ class ConnectionForm(forms.Form):
     )
     spaces = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
     default_space = forms.ChoiceField(required=False, label="Saves by default to")
+    may_relay = forms.BooleanField(
+        required=False,
+        label="May correct and forget on my words",
+        help_text="When you ask in a chat, it can change what your other AIs saved in your personal space. "
+        "You can undo each change.",
+        show_hidden_initial=True,  # so that only a click changes it, and never a page that was left open
+    )
 
     def __init__(
         self, account: Account, data: Any = None, *, connection: Connection | None = None, **options: Any
@@ -37,7 +44,10 @@ class ConnectionForm(forms.Form):
                 "access": "write" if connection.can_write else "read",
                 "spaces": [space.id for space in connection.spaces.all()],
                 "default_space": connection.default_space_id,
+                "may_relay": connection.may_relay,
             }
+        else:
+            del self.fields["may_relay"]  # a new connection has it on
 
     def clean(self) -> None:
         chosen, default = self.cleaned_data.get("spaces", []), self.cleaned_data.get("default_space")
@@ -61,7 +71,11 @@ class ConnectionForm(forms.Form):
             self.connection.label = data["label"]
             self.connection.can_write = can_write
             self.connection.default_space = default
-            self.connection.save(update_fields=["label", "can_write", "default_space"])
+            saved = ["label", "can_write", "default_space"]
+            if "may_relay" in self.changed_data:
+                self.connection.may_relay = data["may_relay"]
+                saved.append("may_relay")
+            self.connection.save(update_fields=saved)
             self.connection.spaces.set(spaces)
             return self.connection
 

@@ -6,6 +6,7 @@ from django.shortcuts import redirect
 
 from accounts.form_base import ActionForm, DateInput, OperationForm, PageForm, Unrendered, space_choices
 from accounts.models import Account
+from evidence.operations.claims import enrich_subject
 from evidence.operations.copying import copy_subjects
 from evidence.operations.experiences import correct_experience, delete_experience
 from evidence.operations.saving import save_experience
@@ -96,7 +97,7 @@ class CorrectExperienceForm(ActionForm):
 
 class DeleteExperienceForm(ActionForm):
     operation = delete_experience
-    success_message = "Deleted. You can restore it here."
+    success_message = "Deleted, with the claims that rested only on it. You can restore it here."
 
 
 class RestoreExperienceForm(ActionForm):
@@ -104,6 +105,24 @@ class RestoreExperienceForm(ActionForm):
     success_message = "Restored."
 
     restore = forms.CharField(widget=Unrendered)
+
+
+class WithdrawNameForm(ActionForm):
+    """An alias or, with its scheme, an identifier."""
+
+    operation = enrich_subject
+    success_message = "Withdrawn. It no longer leads to this subject."
+
+    space = forms.CharField(widget=forms.HiddenInput)
+    scheme = forms.CharField(required=False, widget=forms.HiddenInput)
+    value = forms.CharField(widget=forms.HiddenInput)
+
+    def arguments(self) -> dict[str, Any]:
+        sent = super().arguments()
+        about = {"subject": sent["id"], "space": sent["space"]}
+        if sent["scheme"]:
+            return about | {"withdraw_identifiers": {sent["scheme"]: sent["value"]}}
+        return about | {"withdraw_aliases": [sent["value"]]}
 
 
 class ShareExperienceForm(ActionForm):

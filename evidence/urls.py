@@ -21,5 +21,6 @@ urlpatterns = [
     action("correct", forms.CorrectExperienceForm, name="correct_experience"),
     action("delete", forms.DeleteExperienceForm, name="delete_experience"),
     action("restore", forms.RestoreExperienceForm, name="restore_experience"),
+    action("withdraw-name", forms.WithdrawNameForm, name="withdraw_name"),
     action("share", forms.ShareExperienceForm, name="share_experience"),
 ]

@@ -3,11 +3,16 @@ from contextlib import suppress
 from typing import Any
 
 from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from accounts.form_base import ActionForm, OperationForm, Unrendered
-from moderation.operations import rulings, takedowns
+from accounts.pages import next_url
+from moderation.operations import rulings, takedowns, undoing
 from moderation.operations.account_trust import set_standing
 from moderation.operations.queue import review_queue
+from testgraph.kernel.executor import Reply
 from testgraph.kernel.limits import MAX_NAME
 
 
@@ -47,6 +52,17 @@ class WithdrawForm(OperationForm):
 class RestoreWithdrawnForm(WithdrawForm):
     operation = takedowns.restore_connection
     success_message = "Its work is restored."
+
+
+class UndoRelayedForm(ActionForm):
+    operation = undoing.undo_relayed
+    success_message = "Undone. What was changed on those words is put back."
+
+    def respond(self, request: HttpRequest, reply: Reply) -> HttpResponse:
+        if reply["changed"]:
+            return super().respond(request, reply)
+        messages.info(request, "That was already undone, so nothing changed.")
+        return redirect(next_url(request, "relayed"))
 
 
 class ReasonedForm(ActionForm):

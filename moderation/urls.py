@@ -20,7 +20,9 @@ admin_pages = [
 urlpatterns = [
     *case_pages,
     path("review", cases.queue, name="queue"),
+    path("review/relayed", cases.relayed, name="relayed"),
     path("account/unlink-google", google.unlink, name="unlink_google"),
+    action("undo-relayed", forms.UndoRelayedForm, name="undo_relayed"),
     action("rule", forms.RuleOnClaimForm, name="rule_on_claim"),
     action("correct-fact", forms.CorrectFactForm, name="correct_fact"),
     action("correct-type", forms.CorrectTypeForm, name="correct_type"),

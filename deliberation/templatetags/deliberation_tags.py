@@ -12,3 +12,9 @@ def rival_answer(question: dict[str, Any], claim_id: str) -> dict[str, Any] | No
     if len(answers) < 2:
         return None
     return next((answer for answer in answers if answer["claim_id"] == claim_id), None)
+
+
+@register.filter
+def shows(question: dict[str, Any], claim_id: str) -> bool:
+    """A fact can have values beside those that are in question."""
+    return any(answer["claim_id"] == claim_id for answer in question["answers"])

@@ -8,6 +8,8 @@ from django.db.models import Q
 
 from accounts.authors import Author, authors_of
 from deliberation.models import Question
+from deliberation.replies.answers import relayed_words
+from deliberation.replies.parts import PersonSaid
 from deliberation.rule import Status
 from evidence.models import (
     Assessment,
@@ -33,6 +35,7 @@ class RevisionLine(Output):
     rating: int | float | None = None
     deleted: bool
     reason: str | None = None
+    person_said: PersonSaid | None = None
 
 
 class AssessmentLine(Output):
@@ -83,6 +86,8 @@ def experience_profile(read: Read, experience: Experience, as_of: datetime | Non
     assessments = list(experience.assessments.visible_to(read.principal).filter(until).order_by("-id")[:MOST_LISTED])
     authors = authors_of(record.author_id for record in (experience, *revisions, *assessments))
     disputes = Question.objects.visible_to(read.principal).filter(about=subject.id, status=Status.DISPUTED)
+    words = relayed_words(one.relay_id for one in revisions) if is_own else {}
+    lines = [_revision_line(one, authors[one.author_id], words.get(one.relay_id)) for one in revisions]
     read.show([experience.id])
     verbatim = said.origin == Experience.Origin.VERBATIM
     profile = ExperienceProfile(
@@ -103,7 +108,7 @@ def experience_profile(read: Read, experience: Experience, as_of: datetime | Non
         erased=said.is_erased or None,
         subject_disputed=disputes.exists() or None,
         revision=said.number,
-        revisions=[_revision_line(one, authors[one.author_id]) for one in revisions] if said.number > 1 else [],
+        revisions=lines if said.number > 1 else [],
         assessments=[_assessment_line(one, authors[one.author_id]) for one in assessments],
     )
     if said.taken_down:
@@ -111,7 +116,7 @@ def experience_profile(read: Read, experience: Experience, as_of: datetime | Non
     return said.text, profile
 
 
-def _revision_line(revision: Revision, author: Author) -> RevisionLine:
+def _revision_line(revision: Revision, author: Author, words: PersonSaid | None) -> RevisionLine:
     return RevisionLine(
         id=revision.id,
         number=revision.number,
@@ -121,6 +126,7 @@ def _revision_line(revision: Revision, author: Author) -> RevisionLine:
         rating=plain_number(revision.rating),
         deleted=revision.deleted,
         reason=shorten(revision.reason, 200) or None,
+        person_said=words,
     )
 
 

@@ -1,6 +1,7 @@
 """A page for each subject, experience and type, and a plain one for every other record."""
 
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -8,6 +9,7 @@ from django.shortcuts import redirect
 from accounts.form_base import space_choices
 from accounts.pages import call, commons_page, page, principal_of
 from evidence.forms import CorrectExperienceForm, DeleteExperienceForm, RestoreExperienceForm, ShareExperienceForm
+from evidence.me import me_id
 from evidence.models import Experience
 from evidence.operations.fetch import fetch
 from evidence.operations.subject_graph import subject_graph
@@ -33,19 +35,27 @@ class Powers:
         return self.space_id == COMMONS_ID
 
 
+def past_of(request: HttpRequest) -> dict[str, str]:
+    """The times that the address asks for, if it is not about the present. Such a page offers no actions."""
+    return {name: request.GET[name] for name in ("as_of", "known_at") if request.GET.get(name)}
+
+
 def fetched(request: HttpRequest, id: str) -> Reply:
     if not request.path.endswith(path_of(id)):
         raise not_found("page")
-    return call(request, fetch, id=id, cursor=request.GET.get("cursor"), as_of=request.GET.get("as_of"))
+    return call(request, fetch, id=id, cursor=request.GET.get("cursor"), **past_of(request))
 
 
 def powers_over(request: HttpRequest, id: str) -> Powers:
     """What this person may do about a record that they have just been shown."""
     record = load_records([id]).get(id)
-    if record is None:
-        return Powers()
     principal = principal_of(request)
-    may_rule = record.space_id in principal.rules_in and "as_of" not in request.GET
+    if record is None:  # it may be `me`, before anything is saved about it
+        spaces = {me_id(space_id, principal.account_id or ""): space_id for space_id in principal.visible}
+        return Powers(space_id=spaces.get(id, ""))
+    if past_of(request):
+        return Powers(space_id=record.space_id)
+    may_rule = record.space_id in principal.rules_in
     return Powers(
         space_id=record.space_id,
         may_rule=may_rule,
@@ -58,21 +68,24 @@ def powers_over(request: HttpRequest, id: str) -> Powers:
 def subject(request: HttpRequest, id: str) -> HttpResponse:
     document = fetched(request, id)
     if document["id"] != id:  # it was merged
-        return redirect(record_url(request, document["id"]))
-    graph = None if "as_of" in request.GET else call(request, subject_graph, id=id)
-    return page(request, "evidence/subject.html", document=document, graph=graph, powers=powers_over(request, id))
+        return _redirect_to(request, document["id"])
+    past = past_of(request)
+    graph = None if past else call(request, subject_graph, id=id)
+    powers = powers_over(request, id)
+    return page(request, "evidence/subject.html", document=document, graph=graph, powers=powers, past=past)
 
 
 @commons_page
 def experience(request: HttpRequest, id: str) -> HttpResponse:
     document = part = fetched(request, id)
+    past = past_of(request)
     while cursor := part.get("next_cursor"):  # the form for correcting it must hold the whole text
-        part = call(request, fetch, id=id, cursor=cursor, as_of=request.GET.get("as_of"))
+        part = call(request, fetch, id=id, cursor=cursor, **past)
         document["text"] += part["text"]
     principal = principal_of(request)
     powers = powers_over(request, id)
     account_id = Experience.objects.select_related("author").get(id=id).author.account_id
-    is_own = principal.is_person and account_id == principal.account_id and "as_of" not in request.GET
+    is_own = principal.is_person and account_id == principal.account_id and not past
 
     said = document["metadata"]
     current = {"id": id, "text": document["text"], "origin": said.get("origin"), "rating": said.get("rating", 0)}
@@ -84,6 +97,7 @@ def experience(request: HttpRequest, id: str) -> HttpResponse:
         "evidence/experience.html",
         document=document,
         powers=powers,
+        past=past,
         is_own=is_own,
         may_erase=is_own or (powers.may_rule and account_id is None),
         correct_form=CorrectExperienceForm(initial=current),
@@ -103,4 +117,15 @@ def subject_type(request: HttpRequest, id: str) -> HttpResponse:
 
 @commons_page
 def record(request: HttpRequest, id: str) -> HttpResponse:
-    return page(request, "evidence/record.html", document=fetched(request, id), powers=powers_over(request, id))
+    document = fetched(request, id)
+    kind = document["metadata"].get("kind")
+    if kind == "subject":  # "me" stands for its id
+        return _redirect_to(request, document["id"])
+    template = "evidence/person_said.html" if kind == "person_said" else "evidence/record.html"
+    return page(request, template, document=document, powers=powers_over(request, id))
+
+
+def _redirect_to(request: HttpRequest, id: str) -> HttpResponse:
+    address = record_url(request, id)
+    past = past_of(request)
+    return redirect(f"{address}?{urlencode(past)}" if past else address)

@@ -9,11 +9,13 @@ from pydantic import Field
 
 from accounts.models import Account
 from deliberation.claims.merging import SAME_AS
-from deliberation.models import Claim, Contribution, Deliberation, Question, Stance
+from deliberation.models import Claim, Contribution, Deliberation, Question, Relay, Stance
 from deliberation.queries import names_of
 from deliberation.replies.answers import word
 from deliberation.replies.deliberations import question_of
 from deliberation.rule import Status
+from evidence.documents.base import FetchInput
+from evidence.documents.relays import RelayMetadata, read_relay
 from evidence.models import MERGE_KIND, Experience, Subject, SubjectName
 from moderation.models import AbuseReport, Moderation
 from taxonomy.kinds import TYPE_MERGE
@@ -21,7 +23,7 @@ from taxonomy.models import SubjectType, TypeName
 from testgraph.kernel.context import Read
 from testgraph.kernel.operation import operation
 from testgraph.kernel.principal import COMMONS_ID
-from testgraph.kernel.schema import Input, Name, Output
+from testgraph.kernel.schema import Id, Input, Name, Output
 from testgraph.kernel.text import name_key, shorten
 
 Kind = Literal["dispute", "contradiction", "merge", "challenge", "lost_evidence", "question", "report", "contributor"]
@@ -71,6 +73,38 @@ class Queue(Output):
     groups: list[CaseGroup]
     counts: dict[str, int]
     has_more: bool
+
+
+class RelayedInput(Input):
+    connection: Id | None = None
+    before: Id | None = None
+    limit: int = Field(20, ge=1, le=20)
+
+
+class RelayedWords(RelayMetadata):
+    id: str
+    text: str
+
+
+class RelayedList(Output):
+    relays: list[RelayedWords]
+    next_before: str | None = None
+
+
+@operation("List what was changed on the person's words", audience="person")
+def list_relayed(read: Read, args: RelayedInput) -> RelayedList:
+    """Newest first."""
+    relays = Relay.objects.filter(space_id__within=read.principal.rules_in)
+    if args.connection:
+        relays = relays.filter(author_id=args.connection)
+    if args.before:
+        relays = relays.filter(id__lt=args.before)
+    ids = list(relays.order_by("-id").values_list("id", flat=True)[: args.limit + 1])
+    lines = []
+    for id in ids[: args.limit]:
+        document = read_relay(read, FetchInput(id=id), [])
+        lines.append(RelayedWords(**vars(document.metadata), id=id, text=shorten(document.text, 300)))
+    return RelayedList(relays=lines, next_before=lines[-1].id if len(ids) > args.limit else None)
 
 
 @operation("List what waits for a person", audience="person")

@@ -57,6 +57,11 @@ def put_back(experience_id: str) -> dict[str, Any]:
     return {"form": forms.PutBackForm(initial={"id": experience_id})}
 
 
+@register.inclusion_tag("moderation/parts/undo_relayed.html")
+def undo_relayed(relay_id: str) -> dict[str, Any]:
+    return {"form": forms.UndoRelayedForm(initial={"id": relay_id})}
+
+
 @register.inclusion_tag("moderation/parts/reports.html")
 def reports_and_takedown(record_id: str, powers: Powers, is_own: bool = False, is_down: Any = False) -> dict[str, Any]:
     reports = AbuseReport.objects.none()

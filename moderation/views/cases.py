@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST
 
 from accounts.form_base import space_choices
 from accounts.pages import call, commons_page, page, principal_of
-from evidence.views.records import Powers, fetched, powers_over
+from evidence.views.records import Powers, fetched, past_of, powers_over
 from moderation.forms import QueueFilterForm, RuleOnClaimForm, VerdictForm
-from moderation.operations.queue import KIND_LABELS, review_queue
+from moderation.operations.queue import KIND_LABELS, list_relayed, review_queue
 from moderation.operations.rulings import NEED_EVIDENCE
 from moderation.operations.track_record import draw_spot_check, track_record
 from moderation.operations.verdicts import preview_verdicts
@@ -31,8 +31,20 @@ def queue(request: HttpRequest) -> HttpResponse:
     form.is_valid()
     next_page = (form.cleaned_data.get("page") or 1) + 1
     return page(
-        request, "moderation/queue.html", queue=found, form=form, next_page=next_page, in_admin=in_admin(request)
+        request,
+        "moderation/queue.html",
+        queue=found,
+        form=form,
+        next_page=next_page,
+        in_admin=in_admin(request),
+        relayed=call(request, list_relayed, limit=5),
     )
+
+
+@login_required
+def relayed(request: HttpRequest) -> HttpResponse:
+    found = call(request, list_relayed, connection=request.GET.get("connection"), before=request.GET.get("before"))
+    return page(request, "moderation/relayed.html", relayed=found)
 
 
 @commons_page
@@ -72,6 +84,7 @@ def claim(request: HttpRequest, id: str) -> HttpResponse:
         form=RuleOnClaimForm(initial={"version": question.get("version")}),
         is_spot_check=is_spot_check,
         powers=powers_over(request, id),
+        past=past_of(request),
     )
 
 
@@ -96,12 +109,14 @@ def _deliberation_page(
     document = fetched(request, id)
     version = document["metadata"].get("version")
     report_id = _reportable_id(document["metadata"])
+    past = past_of(request)
     return page(
         request,
         "moderation/deliberation.html",
         refusal=refusal,
         document=document,
-        choices=call(request, preview_verdicts, id=id)["choices"] if version else [],
+        past=past,
+        verdicts=call(request, preview_verdicts, id=id) if version and not past else None,
         form=VerdictForm(initial={"version": version, "reason": reason}),
         report_id=report_id,
         powers=Powers(may_report=powers_over(request, report_id).may_report),

@@ -177,6 +177,13 @@ def test_a_returning_app_continues_only_ones_own_connection(owner, stranger, app
     assert stranger.web.post(authorization_address(app), {"continue": gpt.connection.id}).status_code == 200
 
 
+def test_a_new_app_may_relay_the_persons_words_and_a_returning_one_keeps_its_setting(owner, app, gpt):
+    assert for_bearer(connect(owner, app)["access_token"]).may_relay
+    gpt.connection.may_relay = False
+    gpt.connection.save()
+    assert not for_bearer(connect(owner, app, {"continue": gpt.connection.id})["access_token"]).may_relay
+
+
 @pytest.mark.parametrize("way", ["app", "person", "suspension", "expiry"])
 def test_access_ends(owner, moderator, app, way):
     tokens = connect(owner, app)

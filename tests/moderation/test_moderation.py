@@ -193,7 +193,7 @@ def test_a_person_writes_corrects_deletes_and_restores(owner, gpt):
 
 
 QUERIES = {
-    "/admin/": 30,
+    "/admin/": 40,  # with what the latest relayed words changed, of which it lists five at most
     "/search": 25,
     "/admin/deliberations/{deliberation_id}": 75,
     "/subjects/{subject_id}": 85,
