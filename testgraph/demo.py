@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from django.utils import timezone
+
 from accounts.models import Account
 from accounts.principals import for_person
 from accounts.provisioning import create_connection, personal_space
@@ -22,7 +24,12 @@ class _Voice:
     def __init__(self, account: Account, label: str, model: str) -> None:
         connection, home = create_connection(account, label=f"{label} {DEMO_LABEL}"), personal_space(account).id
         person = for_person(account)
-        changes: Any = {"kind": "ai", "label": connection.label, "spaces": {home: person.spaces[home]}}
+        changes: Any = {
+            "kind": "ai",
+            "may_relay": True,
+            "label": connection.label,
+            "spaces": {home: person.spaces[home]},
+        }
         self.principal: Principal = replace(person, connection_id=connection.id, rules_in=frozenset(), **changes)
         self.model = model
 
@@ -48,6 +55,7 @@ def fill(operator: Account) -> str:
         _ferries(*voices[:2])
         _cafes(for_person(operator), *voices)
         _configuration(voices[3], voices[1])
+        _me(*voices[:3])
     return "Added an invented demo story to the operator's space. Sign in and open Review."
 
 
@@ -128,6 +136,28 @@ def _cafes(person: Principal, gpt: _Voice, claude: _Voice, gemini: _Voice, agent
         "reason": "The recipe card says forty.",
     }
     execute(rule_on_case, person, {"deliberation_id": case_id, "version": version, "source_model": "person", **verdict})
+
+
+def _me(gpt: _Voice, claude: _Voice, gemini: _Voice) -> None:
+    gpt.hears("me", "Shellfish gives me a rash.", facts={"allergy": "shellfish"}, experienced_at="2019-06")
+    gpt.hears(
+        "me",
+        "The test showed a peanut allergy as well.",
+        facts={"allergy": "peanuts"},
+        experienced_at="2025-03-14",
+        earlier="still_holds",
+    )
+    claude.hears("me", "The rent is 900 euros.", facts={"rent": 900}, valid_from="2024")
+    next_february = f"{timezone.now().year + 1}-02-01"
+    claude.hears("me", "The rent goes up to 950 euros next year.", facts={"rent": 950}, valid_from=next_february)
+    gemini.hears("me", "I sing in a choir on Tuesdays.", facts={"hobby": "choir"}, valid_from="2021")
+    claude(
+        "enrich_subject",
+        subject="me",
+        facts={"hobby": "choir"},
+        valid_until="2025-09",
+        person_said="No, I left the choir in September 2025. (Invented for the demo.)",
+    )
 
 
 def _configuration(agent: _Voice, claude: _Voice) -> None:

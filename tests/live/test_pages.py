@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from deliberation.rule import Status
 from tests.cast import CLAUDE, GPT
 from tests.harness.client import McpClient
 
@@ -31,7 +32,7 @@ def crawl(page, server, *starts, most=2):
         if (
             url in visited
             or kinds.get(kind, 0) >= each_kind
-            or re.search(r"/export/|/docs|/admin/.*\?|/change/|#|as_of", url)
+            or re.search(r"/export/|/docs|/admin/.*\?|/change/|#|known_at", url)
         ):
             continue
         visited.add(url)
@@ -69,8 +70,26 @@ def test_a_dispute_is_settled_by_keyboard_and_the_result_is_seen_through_mcp(ser
     page.keyboard.press("Enter")
     page.wait_for_selector("text=Your ruling is recorded.")
     assert "failing connection test" in page.inner_text("h1")
-    assert ai.search(query="orange boat")["results"][0]["status"] == "verified"
+    assert ai.search(query="orange boat")["results"][0]["type_status"] == "verified"
     assert ai.resolve_subject_type(term="ferry service")["match"]["name"] == "ferry"
+
+
+def test_what_was_forgotten_in_a_chat_is_undone_on_the_website_and_is_back_through_mcp(server, page, connect):
+    gpt, claude = connect("una", GPT), connect("una", CLAUDE)
+    saved = gpt.save_experience(subject="me", text="Penicillin gives me a rash.", facts={"allergy": "penicillin"})
+    note = claude.delete_experience(id=saved["experience_id"], person_said="Forget that.")["note"]
+    assert gpt.search(query="penicillin")["results"] == []
+
+    sign_in(page, server, "una")
+    page.goto(re.search(r"http\S+/records/rly_\w+", note)[0])
+    assert page.inner_text("h1") == "Your words, relayed by claude"
+    assert page.inner_text("blockquote") == "Forget that."
+    page.click("button:text('Undo')")
+    page.wait_for_selector("text=You undid this.")
+    assert saved["experience_id"] in [hit["id"] for hit in gpt.search(query="penicillin")["results"]]
+    assert [(fact["value"], fact["status"]) for fact in gpt.fetch(id="me")["metadata"]["facts"]] == [
+        ("penicillin", "proposed")
+    ]
 
 
 def test_the_graph_has_the_tables_content_and_its_nodes_open(server, page):
@@ -88,21 +107,23 @@ def test_the_graph_has_the_tables_content_and_its_nodes_open(server, page):
     page.wait_for_selector("h1:has-text('updated .env')")
 
 
+@pytest.mark.slow
 def test_every_page_fits_a_phone_and_labels_its_fields_and_the_demo_shows_each_status(server, page):
     page.set_viewport_size({"width": 375, "height": 700})
     sign_in(page, server, "operator")
     statuses = set()
-    for url, _ in crawl(page, server, "/search?q=andorinha+lantern", "/", "/admin/"):
+    for url, _ in crawl(page, server, "/records/me", "/search?q=andorinha+lantern", "/", "/admin/"):
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, url
         assert page.evaluate(UNLABELLED) == [], url
         statuses |= set(
             page.evaluate("[...document.querySelectorAll('.card .status, .row .status')].map(one => one.classList[1])")
         )
-    assert statuses >= {"proposed", "agreed", "confirmed", "verified", "disputed", "outvoted", "retired"}
+    assert statuses >= set(Status)
     page.goto(server.url)
     assert "is invented" in page.inner_text("main")
 
 
+@pytest.mark.slow
 def test_markup_in_every_text_field_shows_as_text(server, page):
     def marked(name):
         return f"{name} {MARKUP}".replace(">", "＞") if name.startswith("type") else f"{name} {MARKUP}"
@@ -131,6 +152,7 @@ def test_markup_in_every_text_field_shows_as_text(server, page):
         one.correct_experience(id=saved["experience_id"], rating=3, reason=MARKUP)
         one.register_field(name=marked("field"), schema={"title": MARKUP}, description=MARKUP)
         one.relate_subjects(relations=[{"source": saved["subject_id"], "relation": MARKUP, "target": marked("target")}])
+        other.enrich_subject(subject=saved["subject_id"], facts={"note": MARKUP}, aliases=[MARKUP], person_said=MARKUP)
         share = one.share_experience(id=saved["experience_id"], to_space="commons")["approval_url"]
     sign_in(page, server, marked("user"), "--moderator")
     showing = 0
