@@ -60,6 +60,11 @@ class ChainLink(Output):
     status: str
     claimed_by: str
     reversed: bool | None = None
+    reason: str | None = None
+    reason_by: str | None = None  # when that is not who claimed it
+    objection: str | None = None
+    objection_by: str | None = None
+    more_reasons: int | None = None  # for or against; fetching the claim gives them
 
 
 class Chain(Output):

@@ -6,7 +6,7 @@ import networkx as nx
 
 from deliberation.queries import names_of
 from deliberation.replies.parts import Chain
-from evidence.causal.walking import Graph, Walk, spread
+from evidence.causal.walking import Graph, Route, Walk, spread
 from evidence.models import CAUSES, Subject
 from evidence.replies.chains import chain_views
 from testgraph.kernel.context import Read
@@ -39,12 +39,10 @@ def chains_to(read: Read, walk: Walk, ids: list[str]) -> list[Chain]:
     return chain_views(read, [walk.route_to(id) for id in ids]) if ids else []
 
 
-def dependent_views(read: Read, graph: Graph, walk: Walk, ids: list[str]) -> list[Dependent]:
-    if not ids:
-        return []
-    active = graph.active_among(ids)
+def dependent_views(read: Read, graph: Graph, routes: list[Route]) -> list[Dependent]:
+    active = graph.active_among(route.subject_ids[-1] for route in routes)
     read.show(claim.id for claim in active.values())
-    return [Dependent(**vars(chain), active=chain.id in active or None) for chain in chains_to(read, walk, ids)]
+    return [Dependent(**vars(chain), active=chain.id in active or None) for chain in chain_views(read, routes)]
 
 
 def effect_views(read: Read, graph: Graph, walk: Walk, ids: list[str]) -> list[Effect]:
@@ -77,7 +75,7 @@ def workable_order(needed: Walk) -> list[PlanStep]:
 
 
 def prerequisite_views(read: Read, graph: Graph, walk: Walk, order: list[PlanStep]) -> list[Prerequisite]:
-    views = dependent_views(read, graph, walk, [step.subject_id for step in order])
+    views = dependent_views(read, graph, [walk.route_to(step.subject_id) for step in order])
     return [
         Prerequisite(**vars(view), step=step.number, cycle=step.is_cycle or None, in_plan=view.depth == 0 or None)
         for view, step in zip(views, order, strict=True)

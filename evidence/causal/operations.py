@@ -6,32 +6,22 @@ from typing import Literal
 from pydantic import Field
 
 from deliberation.replies.parts import Chain
-from evidence.causal.conflicts import Conflict, conflict_views, find_conflicts
-from evidence.causal.consequences import (
-    Dependent,
-    Effect,
-    Prerequisite,
-    chains_to,
-    dependent_views,
-    effect_views,
-    prerequisite_views,
-    workable_order,
-)
+from evidence.causal.consequences import Effect, chains_to, effect_views
 from evidence.causal.contradictions import flags_on
-from evidence.causal.walking import Graph
+from evidence.causal.plan_reply import CAVEAT, Plan, plan_reply
+from evidence.causal.walking import MAX_TRACED_LINKS, Graph
 from evidence.models import CAUSES, REQUIRES
 from evidence.subjects import Mention, find_subjects
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import Code, Refusal
 from testgraph.kernel.limits import MAX_BATCH
 from testgraph.kernel.operation import operation
-from testgraph.kernel.paging import PAGE_BUDGET, fit, read_cursor, size_of, write_cursor
+from testgraph.kernel.paging import PAGE_BUDGET, fit, read_cursor, write_cursor
 from testgraph.kernel.schema import Contradiction, Cursor, Input, Name, Output
 
 MAX_DEPTH = 20
-MAX_TRACED_LINKS = 20_000
 SECTION_BUDGET = PAGE_BUDGET - 3_000
-CAVEAT = "These links are claims by AIs, not proven causation. take_stance can dispute any claim_id."
+NOTHING_TRACED = "Nothing is recorded in this direction, which does not mean that there is nothing."
 DIRECTIONS: dict[str, tuple[str | None, bool | None]] = {
     "effects": (CAUSES, True),
     "causes": (CAUSES, False),
@@ -61,6 +51,7 @@ class Trace(Output):
     next_cursor: str | None
     stopped_early: str | None = None
     contradictions: list[Contradiction] | None = None
+    next: str | None = None
     note: str = CAVEAT
 
 
@@ -68,24 +59,6 @@ class PlanInput(Input):
     subjects: list[Name] = Field([], max_length=MAX_BATCH, description="To change or switch on")
     disable: list[Name] = Field([], max_length=MAX_BATCH, description="To switch off")
     cursor: Cursor | None = None
-
-
-class PlanTotals(Output):
-    conflicts: int
-    prerequisites: int
-    effects: int
-    affected: int
-
-
-class Plan(Output):
-    conflicts: list[Conflict]
-    prerequisites: list[Prerequisite]
-    effects: list[Effect]
-    affected: list[Dependent]
-    totals: PlanTotals
-    next_cursor: str | None
-    stopped_early: str | None = None
-    note: str = CAVEAT
 
 
 @operation("Trace causes or requirements")
@@ -110,55 +83,14 @@ def trace_graph(read: Read, args: TraceInput) -> Trace:
         next_cursor=write_cursor(end) if end < len(found) else None,
         stopped_early=STOPPED.get(walk.stopped or ""),
         contradictions=flags_on(read, [subject.canonical_id]).get(subject.canonical_id, [])[:3] or None,
+        next=None if found else NOTHING_TRACED,
     )
 
 
 @operation("Check a plan")
 def check_plan(read: Read, args: PlanInput) -> Plan:
-    """Call before changing something. Returns conflicts (each with the two chains that lead to it), prerequisites in
-    a workable order, predicted effects, and the dependents that may break."""
+    """Call before changing something. Returns saved notes, conflicts, prerequisites in order, effects, dependents
+    that may break, and relations not followed. Read `next` first: an empty answer is no all-clear."""
     if not args.subjects and not args.disable:
         raise Refusal(Code.INVALID_INPUT, "Give at least one of subjects and disable.")
-    known = [one.canonical_id for one in find_subjects(read, [Mention(n) for n in (*args.subjects, *args.disable)])]
-    on, off = known[: len(args.subjects)], known[len(args.subjects) :]
-    graph = Graph(read.principal.visible)
-    needed = graph.walk(on, REQUIRES, forward=True, most=MAX_TRACED_LINKS)
-    caused = graph.walk([id for id in needed.reached if id not in off], CAUSES, forward=True, most=MAX_TRACED_LINKS)
-    dependents = graph.walk([*on, *off], REQUIRES, forward=False, most=MAX_TRACED_LINKS)
-    conflicts = find_conflicts(graph, needed, set(off))
-    order = workable_order(needed)
-    effect_ids = caused.found()
-    affected_ids = dependents.found()
-    totals = PlanTotals(
-        conflicts=len(conflicts), prerequisites=len(order), effects=len(effect_ids), affected=len(affected_ids)
-    )
-    sections = list(PlanTotals.model_fields)
-    offsets = dict(zip(sections, read_cursor(args.cursor, [0] * len(sections)), strict=True))
-
-    def page(section: str) -> slice:
-        return slice(offsets[section], offsets[section] + MAX_BATCH)
-
-    plan = Plan(
-        conflicts=conflict_views(read, conflicts[page("conflicts")]),
-        prerequisites=prerequisite_views(read, graph, needed, order[page("prerequisites")]),
-        effects=effect_views(read, graph, caused, effect_ids[page("effects")]),
-        affected=dependent_views(read, graph, dependents, affected_ids[page("affected")]),
-        totals=totals,
-        next_cursor=None,
-        stopped_early=STOPPED.get(needed.stopped or caused.stopped or dependents.stopped or ""),
-    )
-    _cut_to_fit([getattr(plan, section) for section in sections])
-    ends = {section: offsets[section] + len(getattr(plan, section)) for section in sections}
-    if any(end < getattr(totals, section) for section, end in ends.items()):
-        plan.next_cursor = write_cursor(list(ends.values()))
-    return plan
-
-
-def _cut_to_fit(sections: list[list[Output]]) -> None:
-    """The sections share one page. The short ones go first, and leave the room that they do not need."""
-    for section in sections:
-        section[:] = fit(section, SECTION_BUDGET)
-    budget = PAGE_BUDGET
-    for done, section in enumerate(sorted(sections, key=size_of)):
-        section[:] = fit(section, budget // (len(sections) - done))
-        budget -= size_of(section)
+    return plan_reply(read, args.subjects, args.disable, args.cursor)

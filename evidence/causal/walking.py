@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,8 +15,14 @@ from taxonomy.fields import ACTIVE
 from testgraph.kernel.spaces import nearest
 
 MAX_LINKS = 50_000
+MAX_TRACED_LINKS = 20_000
 # Looked up for every link of a walk, so worked out once.
 STRENGTH = {str(status): strength(status) for status in Status}
+
+
+class Way(NamedTuple):
+    relation: str | None
+    forward: bool
 
 
 class Step(NamedTuple):
@@ -73,14 +79,27 @@ class Graph:
         avoid: Collection[str] = (),
         most: int = MAX_LINKS,
     ) -> Walk:
-        """Breadth first; `forward=None` goes both ways. Of the shortest paths, the one with the best weakest link."""
+        """Along one relation, or any. `forward=None` goes both ways."""
+        ways = [Way(relation, outward) for outward in ((True, False) if forward is None else (forward,))]
+        return self.walk_ways(starts, ways, depth=depth, avoid=avoid, most=most)
+
+    def walk_ways(
+        self,
+        starts: Iterable[str],
+        ways: Sequence[Way],
+        *,
+        depth: int | None = None,
+        avoid: Collection[str] = (),
+        most: int = MAX_LINKS,
+    ) -> Walk:
+        """Breadth first. Of the shortest paths, the one with the best weakest link."""
         walk = Walk(dict.fromkeys(starts, Step(None, None, 0, len(STRENGTH))))
         frontier = list(walk.reached)
         level = 0
         while frontier and not walk.stopped:
             level += 1
             fresh: dict[str, Step] = {}
-            for outward in (True, False) if forward is None else (forward,):
+            for relation, outward in ways:
                 links = self.links(frontier, relation, forward=outward, most=most + 1)
                 if len(links) > most:
                     walk.stopped = "size"

@@ -11,6 +11,7 @@ from deliberation.relaying import Relayed, relay_for
 from deliberation.replies.advice import advice
 from deliberation.replies.answers import ClaimOutcome, outcomes
 from deliberation.rule import Dating, weakest
+from evidence.causal.cycles import CYCLE_ADVICE, Cycle, cycles_closed
 from evidence.kinds.relations import SUBJECT_MERGE, relation
 from evidence.known import Known
 from evidence.me import me_id
@@ -57,6 +58,7 @@ class Related(WriteOutput):
     status: str = Field(description="The weakest of the relations' statuses")
     relations: list[RelationOutcome]
     created_subjects: list[CreatedSubject]
+    cycles: list[Cycle] | None = None
 
 
 @operation("Relate subjects")
@@ -95,7 +97,12 @@ def relate_subjects(write: Write, args: RelationsInput) -> Related:
             new.near_matches = merge_candidates(write, new.name, new_ids) or None
     write.catch_up()
 
+    # Nobody reads an import's replies, and each of its batches would walk the graph again.
+    cycles = [] if write.principal.is_import else cycles_closed(write, [one.claim for one in taken])
+
     notes = [advice(taken)]
+    if cycles:
+        notes.append(CYCLE_ADVICE)
     if write.contradictions:
         notes.append("Contradicting subjects both hold: tell the user, and fetch the deliberation_id.")
     if any(new.near_matches for new in listed):
@@ -109,6 +116,7 @@ def relate_subjects(write: Write, args: RelationsInput) -> Related:
         status=weakest(one.claim.status for one in taken),
         relations=lines,
         created_subjects=listed,
+        cycles=cycles or None,
         next=" ".join(filter(None, notes)) or None,
     )
 
