@@ -20,7 +20,7 @@ from testgraph.kernel.schema import Named
 from testgraph.kernel.text import name_key
 
 MAX_SPELLINGS_CHECKED = 5  # each is a search of the name index
-LEAST_SIMILARITY = 0.7  # low enough for "redis cache" beside "redis"
+LEAST_SIMILARITY = 0.55  # low enough for "redis cache" beside "redis"
 
 
 class Double(SubjectSummary):
