@@ -103,7 +103,7 @@ def switched_off(arguments, reviews):
         for installation in (earlier, current):
             load(installation, reviews, 0, arguments.size or 100_000)
         keys = [one.run("create_key", "--user", "bench", "--label", "B").stdout.strip() for one in (earlier, current)]
-        with earlier.serve() as first, current.serve() as second:
+        with earlier.serve(cwd=arguments.baseline) as first, current.serve() as second:
             clients = [PlainClient(one.mcp_url, key, MODEL) for one, key in zip((first, second), keys, strict=True)]
             calls = [(query, kind) for query in all_queries(reviews) for kind in (None, "bread")] * 12
             saves, searches = ([], []), ([], [])

@@ -228,12 +228,15 @@ def drop_index(name: str) -> None:
 
 def nearest_numbers(space_id: str, vector: list[float], count: int) -> list[int]:
     """Call it in a transaction."""
-    sql.select("SELECT set_config('hnsw.ef_search', %s, true)", [str(count)])
+    # With poor statistics, the planner would sooner convert and sort every vector than use the index.
+    sql.select("SELECT set_config('enable_sort', 'off', true), set_config('hnsw.ef_search', '1000', true)")
     statement = f"""
         SELECT number FROM textindex_vector WHERE {_indexed_rows(space_id)}
         ORDER BY {_as_halfvec(len(vector))} <=> %s::halfvec LIMIT {count}
     """
-    return [number for (number,) in sql.select(statement, [str(vector)])]
+    numbers = [number for (number,) in sql.select(statement, [str(vector)])]
+    _run("SET LOCAL enable_sort TO DEFAULT")
+    return numbers
 
 
 def _as_halfvec(dimensions: int) -> str:

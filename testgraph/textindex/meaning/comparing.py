@@ -69,17 +69,20 @@ def compare(query: QueryVector, starts: dict[str, int], shortlist: Shortlist, ne
                     yield Block.of(space_id, rows)
 
     both = to_int8(np.array([unusual, query.values]))
-    positions, kinds, groups, cosines, parts = [], [], [], [], []
+    products, inverses, positions, kinds, groups, parts = [], [], [], [], [], []
     for block in all_blocks():
-        products = np.asarray(simsimd.cdist(block.matrix, both, metric="dot", out_dtype="float32"))
-        cosines.append(products.T * block.inverse_lengths)
+        products.append(np.asarray(simsimd.cdist(block.matrix, both, metric="dot", out_dtype="float32")))
+        inverses.append(block.inverse_lengths)
         positions.append(block.numbers + starts[block.space_id])
         kinds.append(block.kinds)
         groups.append(block.groups)
         parts.append(block.parts)
     if not parts:
         return None
-    scores, plain = np.concatenate(cosines, axis=1) * inverse_lengths(both)[:, None]
+    scales = np.concatenate(inverses)
+    scores, plain = (
+        column * scales * scale for column, scale in zip(np.concatenate(products).T, inverse_lengths(both), strict=True)
+    )
     return Comparison(
         positions=np.concatenate(positions, dtype=np.intp),
         kinds=np.concatenate(kinds),

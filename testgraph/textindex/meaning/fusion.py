@@ -13,6 +13,8 @@ WORDS_WEIGHT = 0.7
 # in common with a question. Below TELLING it is ignored, so that it cannot move a ranking without being shown.
 CLOSE = 3.5
 TELLING = 2.9
+# Single words are all somewhat alike, so a label must also come near the closest text, as this share of its closeness.
+LABEL_SHARE = 0.7
 # The share of the gap to a better row that a row makes up. An answer often follows the text that names its topic.
 FROM_PREVIOUS, FROM_NEXT, FROM_GROUP, FROM_LABEL = 0.4, 0.2, 0.25, 0.8
 LIFTING_ROWS = 20
@@ -38,13 +40,14 @@ class Fusion:
         self.groups = np.zeros(size, np.int64)
         self.groups[comparison.positions] = comparison.groups
         is_telling = (comparison.closeness >= TELLING) & (not texts_only)
-        is_statement = comparison.kinds == Vector.Kind.STATEMENT
-        self.counted = (comparison.kinds == Vector.Kind.TEXT) | (is_statement & is_telling)
-        self.labels = np.flatnonzero((comparison.kinds == Vector.Kind.LABEL) & is_telling)
+        is_statement = comparison.kinds == Vector.Kind.STATEMENT.value
+        self.counted = (comparison.kinds == Vector.Kind.TEXT.value) | (is_statement & is_telling)
 
         meaning = self._best_of_each_row(comparison.scores, size)
         closeness = self._best_of_each_row(comparison.closeness, size)
         has_meaning = meaning > NONE
+        is_label = comparison.kinds == Vector.Kind.LABEL.value
+        self.labels = np.flatnonzero(is_label & is_telling & (comparison.closeness >= LABEL_SHARE * closeness.max()))
         self.by_label = self._lift_by_labels(meaning, closeness, has_meaning)
         self.is_close = closeness >= CLOSE
 
@@ -90,8 +93,9 @@ class Fusion:
             return lifted
         best_first = self.labels[np.argsort(-comparison.closeness[self.labels])]
         groups, firsts = np.unique(comparison.groups[best_first], return_index=True)
-        rows = np.flatnonzero(_is_among(self.groups, groups) & has_meaning)
-        labels = best_first[firsts[np.searchsorted(groups, self.groups[rows])]]
+        places = _places_in(groups, self.groups)
+        rows = np.flatnonzero((places >= 0) & has_meaning)
+        labels = best_first[firsts[places[rows]]]
         is_better = comparison.closeness[labels] > closeness[rows]
         rows, labels = rows[is_better], labels[is_better]
         meaning[rows] += FROM_LABEL * np.maximum(comparison.scores[labels] - meaning[rows], 0)
@@ -114,12 +118,13 @@ class Fusion:
             scores[rows] += FROM_GROUP * (scores[rows].max() - scores[rows])
 
 
-def _is_among(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """`np.isin` would sort all the values. Their lowest bits rule out nearly all of them at once."""
-    low_bits = 0xFFFF
-    is_possible = np.zeros(low_bits + 1, bool)
-    is_possible[wanted & low_bits] = True
-    found = is_possible[values & low_bits]
-    places = np.searchsorted(wanted, values[found]).clip(max=len(wanted) - 1)
-    found[found] = wanted[places] == values[found]
-    return found
+def _places_in(in_order: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Where each of the groups is in the sorted array, or -1. Searching is slow, so their lowest bits go first."""
+    low_bits = 0x3FFFF
+    table = np.full(low_bits + 1, -1, np.int32)
+    table[in_order & low_bits] = np.arange(len(in_order))
+    places = table[groups & low_bits]
+    unsure = np.flatnonzero((places >= 0) & (in_order[places] != groups))
+    found = np.searchsorted(in_order, groups[unsure]).clip(max=len(in_order) - 1)
+    places[unsure] = np.where(in_order[found] == groups[unsure], found, -1)
+    return places
