@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 import threading
 import time
@@ -58,7 +59,10 @@ def serve() -> None:
     """Runs until standard input closes, which it does when the server that started this process ends."""
     service = QueryService()
     threading.Thread(target=_work, args=[service], name="new rows", daemon=True).start()
-    sys.stdin.read()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C stops the server, whose last calls still need this process
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        sys.stdin.read()
     service.remove_socket()
     os._exit(0)  # nothing is lost: a row waits until its vectors are committed
 
@@ -94,8 +98,6 @@ def _load_when_possible(service: QueryService) -> Model:
             return load_model()
         except UnusableModel as error:
             service.report(State.UNAVAILABLE, str(error))
-        except Exception as error:  # the hub, the disk and the runtime each fail in ways of their own
-            service.report(State.UNAVAILABLE, f"The model cannot be loaded ({type(error).__name__}: {error})")
         time.sleep(pause)
         pause = min(pause * 2, LONGEST_LOADING_PAUSE)
 

@@ -24,6 +24,7 @@ WORD_MARK = "="  # sets a name's words apart from its trigrams
 MOST_FOR_SPELLING = 0.9
 # A model number has a digit and is not a measure such as 1080p. Sharing one makes up this much of what spelling lacks.
 _MODEL_NUMBER = re.compile(r"(?!\d{1,4}[a-z]{1,9}$)(?=.*\d)[a-z\d]{5,}")
+_BRACKETS = re.compile(r"(?<=.)[(（][^()（）]*[)）]\s*$")
 SAME_NUMBER, NUMBER_WITHIN = 0.45, 0.3
 HAVING_ALL = 0.25
 
@@ -94,7 +95,7 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
     terms = set(name_terms(name))
     ranking = rank(corpus, dict.fromkeys([*terms, *name_terms(_singular(name))], True))
     others = queries.names_at(model, ranking.best(SHORTLIST))
-    trigrams = {other.id: {term for term in other.terms.split() if term[0] != WORD_MARK} for other in others}
+    trigrams = {other.id: set(other.terms.partition(f" {WORD_MARK}")[0].split()) for other in others}
     numbers = _model_numbers(name)
     cosines = _cosines(corpus, terms, ranking.row_counts, trigrams, 0 if numbers else at_least)
 
@@ -107,13 +108,14 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
         similarity = MOST_FOR_SPELLING * cosines[other.id]
         why = "similar spelling"
         shared_share = None
+        plain = _unqualified(other.text)
         if other.key == key:
             similarity, why = 1.0, "same name"
         elif skeleton(other.text) == bare:
             similarity, why = 0.98, "same apart from punctuation, spacing or accents"
         elif _has_stems(other.text, stems):
             similarity, why = 0.95, "same words in another form or order"
-        elif _has_stems(_unqualified(other.text), unqualified):
+        elif (unqualified != stems or plain != other.text) and _has_stems(plain, unqualified):
             similarity, why = 0.92, "same apart from a part in brackets"
             if unqualified != stems:  # what was asked for in brackets may tell two products apart
                 similarity += 0.02 * cosines[other.id]
@@ -137,17 +139,23 @@ def _cosines(
     corpus: Corpus, terms: set[str], row_counts: dict[str, int], others: dict[str, set[str]], at_least: float
 ) -> dict[str, float]:
     """Between the trigrams of one name and of each other one. Rare trigrams count for more, in both names."""
-    counts = dict(row_counts)
+    squares = {term: _squared_rarity(corpus.rows, row_counts.get(term, 0)) for term in terms}
 
     def weight(trigrams: set[str]) -> float:
-        return math.fsum((1 + math.log((1 + corpus.rows) / (1 + counts.get(one, 0)))) ** 2 for one in trigrams)
+        return math.fsum(map(squares.__getitem__, trigrams))
 
     own = weight(terms) or 1
     shared = {id: weight(terms & trigrams) for id, trigrams in others.items()}
     # Counting the other name's remaining trigrams takes a query, and can only lower its cosine.
     hopeful = [id for id in others if MOST_FOR_SPELLING * math.sqrt(shared[id] / own) >= at_least]
-    counts |= corpus.row_counts(set().union(*(others[id] for id in hopeful)) - terms)
+    remaining = set().union(*(others[id] for id in hopeful)) - terms
+    counts = corpus.row_counts(remaining)
+    squares |= {term: _squared_rarity(corpus.rows, counts[term]) for term in remaining}
     return dict.fromkeys(others, 0.0) | {id: shared[id] / math.sqrt(own * weight(others[id]) or 1) for id in hopeful}
+
+
+def _squared_rarity(rows: int, holding: int) -> float:
+    return (1 + math.log((1 + rows) / (1 + holding))) ** 2
 
 
 def _model_numbers(name: str) -> set[str]:
@@ -184,7 +192,7 @@ def _has_stems(text: str, stems: list[str]) -> bool:
 
 
 def _unqualified(name: str) -> str:
-    return re.sub(r"(?<=.)[(（][^()（）]*[)）]\s*$", "", name)
+    return _BRACKETS.sub("", name) if name.rstrip().endswith((")", "）")) else name
 
 
 def _singular(name: str) -> str:

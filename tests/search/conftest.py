@@ -5,7 +5,7 @@ import pytest
 
 from evidence.search.embedder import Embedder
 from evidence.search.embedding import adopt_model
-from testgraph.textindex.meaning.client import State, socket_path
+from testgraph.textindex.meaning.client import State, address_file
 from testgraph.textindex.meaning.model import Model
 from testgraph.textindex.meaning.service import QueryService
 from tests.cast import command
@@ -42,7 +42,7 @@ def meaning(store, settings):
     made.service.shutdown()
     made.service.server_close()
     made.service.remove_socket()
-    socket_path().unlink()
+    address_file().unlink()
 
 
 @pytest.fixture

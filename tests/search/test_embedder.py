@@ -85,6 +85,7 @@ def test_a_missing_model_stops_nothing_even_under_a_long_path(sqlite_installatio
         wait_for(ai, "unavailable", pending=1)
         assert titles(ai, "cat") == ["Miso"]
         eventually(lambda: "folder that does not exist" in server.log)
+    shutil.copytree(home, tmp_path / "copy")
 
 
 @pytest.mark.slow

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import socket
 from enum import StrEnum
 from pathlib import Path
@@ -27,8 +26,9 @@ def is_on() -> bool:
     return settings.EMBEDDING_MODEL != "off"
 
 
-def socket_path() -> Path:
-    return settings.HOME / "embedder.sock"
+def address_file() -> Path:
+    """It holds the path of the socket, which must be short, and would hinder copying the data directory."""
+    return settings.HOME / "embedder.address"
 
 
 def current_state() -> State:
@@ -48,7 +48,7 @@ class Request:
             connection = socket.socket(socket.AF_UNIX)
             connection.settimeout(TIMEOUT)
             try:
-                connection.connect(os.path.realpath(socket_path()))
+                connection.connect(address_file().read_text())
                 connection.sendall(json.dumps({"query": self.query}).encode() + b"\n")
                 self.connection = connection
             except OSError:
@@ -82,7 +82,7 @@ def encode_answer(state: State, vector: QueryVector | None) -> bytes:
 
 
 def _state_without_embedder() -> State:
-    """The supervisor removes the socket when it starts. One that is there but does not answer was left by a crash."""
+    """The supervisor removes the address when it starts. One that is there but does not answer is from a crash."""
     if not is_on():
         return State.OFF
-    return State.UNAVAILABLE if socket_path().is_symlink() or socket_path().exists() else State.LOADING
+    return State.UNAVAILABLE if address_file().exists() else State.LOADING

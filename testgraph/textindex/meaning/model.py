@@ -44,11 +44,21 @@ class Model:
 
 
 def load_model() -> Model:
-    """It may download the model first. The encoders are imported here so that no web worker holds their libraries."""
+    """It may download the model first."""
+    try:
+        return Model(_configured_encoder())
+    except UnusableModel:
+        raise
+    except Exception as error:  # the hub, the disk and the runtime each fail in ways of their own
+        raise UnusableModel(f"The model cannot be loaded ({type(error).__name__}: {error})") from error
+
+
+def _configured_encoder() -> Encoder:
+    """The encoders are imported here, so that no other process pays for their libraries."""
     if settings.EMBEDDING_URL:
         from testgraph.textindex.meaning.endpoint import EndpointEncoder
 
-        return Model(EndpointEncoder(settings.EMBEDDING_URL, settings.EMBEDDING_MODEL, settings.EMBEDDING_API_KEY))
+        return EndpointEncoder(settings.EMBEDDING_URL, settings.EMBEDDING_MODEL, settings.EMBEDDING_API_KEY)
     from testgraph.textindex.meaning.local import LocalEncoder, find_model
 
-    return Model(LocalEncoder(find_model(settings.EMBEDDING_MODEL)))
+    return LocalEncoder(find_model(settings.EMBEDDING_MODEL))

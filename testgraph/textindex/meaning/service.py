@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import shutil
 import socketserver
 import tempfile
@@ -10,12 +9,11 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from testgraph.textindex.meaning.client import State, encode_answer, socket_path
+from testgraph.textindex.meaning.client import State, address_file, encode_answer
 from testgraph.textindex.meaning.encoder import UnusableModel
 from testgraph.textindex.meaning.model import Model
 
 logger = logging.getLogger(__name__)
-MAX_SOCKET_PATH = 100
 
 
 class QueryService(socketserver.ThreadingUnixStreamServer):
@@ -28,8 +26,12 @@ class QueryService(socketserver.ThreadingUnixStreamServer):
         self.model: Model | None = None
         self.state = State.LOADING
         self.has_been_ready = False
-        self.address = _free_address()
-        super().__init__(str(self.address), _Handler)
+        self.folder = Path(tempfile.mkdtemp(prefix="testgraph-"))  # only this user can enter it
+        address = str(self.folder / "embedder")
+        super().__init__(address, _Handler)
+        draft = address_file().with_suffix(".draft")
+        draft.write_text(address)
+        draft.replace(address_file())
         threading.Thread(target=self.serve_forever, args=[0.1], name="queries", daemon=True).start()
 
     def report(self, state: State, problem: str = "") -> None:
@@ -40,9 +42,7 @@ class QueryService(socketserver.ThreadingUnixStreamServer):
         self.has_been_ready |= state == State.READY
 
     def remove_socket(self) -> None:
-        """Only a temporary folder needs it. In the data directory, the next embedder may have put its own by now."""
-        if self.address != socket_path():
-            shutil.rmtree(self.address.parent, ignore_errors=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def answer(self, query: str) -> bytes:
         if not query or not self.model or self.state != State.READY:
@@ -61,13 +61,3 @@ class _Handler(socketserver.StreamRequestHandler):
         with suppress(ConnectionError):  # the caller has stopped waiting
             if line := self.rfile.readline():
                 self.wfile.write(self.server.answer(json.loads(line)["query"]))
-
-
-def _free_address() -> Path:
-    """A socket's path must be short. Under a long data directory, the usual place holds a link to it."""
-    path = socket_path()
-    path.unlink(missing_ok=True)
-    if len(os.fsencode(path)) <= MAX_SOCKET_PATH:
-        return path
-    path.symlink_to(Path(tempfile.mkdtemp(prefix="testgraph-")) / path.name)
-    return path.readlink()

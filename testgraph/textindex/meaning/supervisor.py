@@ -9,14 +9,14 @@ import threading
 import time
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 
 from testgraph.textindex.meaning.blocks import drop_stale_blocks
-from testgraph.textindex.meaning.client import is_on, socket_path
+from testgraph.textindex.meaning.client import address_file, is_on
 
 logger = logging.getLogger(__name__)
 LONGEST_PAUSE = 300
-SWEEP_SECONDS = 2
+SWEEP_SECONDS = 1
 
 
 def start_search_by_meaning() -> None:
@@ -30,7 +30,7 @@ def _supervise() -> None:
     """Whoever has the lock runs the embedder. When that process ends, so does its embedder, and the next takes over."""
     with (settings.HOME / "embedder.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        socket_path().unlink(missing_ok=True)
+        address_file().unlink(missing_ok=True)
         command = [sys.executable, "-P", "-m", "django", "embed", "--serve"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         pause = 1
@@ -39,6 +39,7 @@ def _supervise() -> None:
             # It ends when its input closes. Our own output may be a protocol's, so it gets none of that.
             with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=sys.stderr) as embedder:
                 status = embedder.wait()
+            address_file().write_text("")
             pause = 1 if time.monotonic() - started > LONGEST_PAUSE else min(pause * 2, LONGEST_PAUSE)
             time.sleep(pause)
             logger.warning("The embedder ended with the status %s, and is started again.", status)
@@ -49,5 +50,5 @@ def _sweep() -> None:
         time.sleep(SWEEP_SECONDS)
         try:
             drop_stale_blocks()
-        except DatabaseError:
+        except Error:
             connection.close()
