@@ -14,6 +14,9 @@ ERASED_KIND = "erased"
 PAST = ("outdated", "ended")  # the `retired_as` of a value that held once
 
 
+OBSERVED_AT = Derived(("observed_at",), "evidence.derived.derive_observed_at")
+
+
 class Question(InSpace):
     """Where rival claims meet. It is derived: a merge moves claims from one question to another."""
 
@@ -171,7 +174,7 @@ class Stance(Record):
         derived=(
             Derived(("question_id", "live"), "deliberation.derived.derive_questions"),
             Derived(("grounded", "backed"), "deliberation.derived.derive_grounds"),
-            Derived(("observed_at",), "evidence.derived.derive_observed_at"),
+            OBSERVED_AT,
             Derived(("muted", "undone"), "moderation.derived.derive_set_aside"),
         ),
         maintained=("per_value",),  # `settle` keeps this and `live`

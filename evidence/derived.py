@@ -6,12 +6,12 @@ from django.db.models import Max, OuterRef, Subquery
 
 from deliberation.derived import mark_deleted_evidence
 from deliberation.models import Citation, Claim, Stance
-from deliberation.rule.timeline import latest_observation
 from evidence.kinds.relations import SUBJECT_MERGE
 from evidence.models import FACT_KIND, RELATION_KIND, Experience, Identifier, Revision, Subject, SubjectName
 from evidence.recording import fingerprint, source_fingerprint
 from evidence.subjects import identifier_key
 from testgraph.kernel.models import ERASED_TEXT
+from testgraph.kernel.moments import start_of
 from testgraph.kernel.text import name_key
 from testgraph.textindex.names import shown_names
 
@@ -65,9 +65,10 @@ def derive_citations(citations: list[Citation]) -> None:
 
 
 def derive_observed_at(stances: list[Stance]) -> None:
-    dated = Claim.objects.filter(id__among={one.claim_id for one in stances}, kind__in=(FACT_KIND, RELATION_KIND))
-    dated_ids = set(dated.values_list("id", flat=True))
-    citations = list(Citation.objects.filter(holder_id__among=[one.id for one in stances if one.claim_id in dated_ids]))
+    without_role = Claim.objects.filter(id__among={one.claim_id for one in stances if not one.role})
+    dated_ids = set(without_role.filter(kind__in=(FACT_KIND, RELATION_KIND)).values_list("id", flat=True))
+    dated = [one.id for one in stances if one.role or one.claim_id in dated_ids]
+    citations = list(Citation.objects.filter(holder_id__among=dated))
     cited = Experience.objects.filter(id__among={one.cited_id for one in citations}).select_related("current")
     experiences = {one.id: one for one in cited.not_erased()}
     sources = defaultdict(list)
@@ -75,10 +76,12 @@ def derive_observed_at(stances: list[Stance]) -> None:
         if citation.cited_id in experiences and _is_source(citation, experiences[citation.cited_id]):
             sources[citation.holder_id].append(citation)
     for stance in stances:
-        own = sources[stance.id]
+        own = [citation for citation in sources[stance.id] if citation.is_source or not stance.role]
         was_made_from_one = any(citation.created_at == stance.created_at for citation in own)
         dates = [experiences[citation.cited_id].current.when for citation in own]
-        stance.observed_at = latest_observation(dates) if was_made_from_one else ""
+        # If one of its experiences is undated, so is the statement.
+        is_dated = was_made_from_one and all(dates)
+        stance.observed_at = max(dates, key=lambda date: (start_of(date), date)) if is_dated else ""
 
 
 def _is_source(citation: Citation, experience: Experience) -> bool:

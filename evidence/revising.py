@@ -64,6 +64,7 @@ def revise(
         recheck_citations(write, [experience.id, *assessments])
     if moves and claim_again and not after.deleted:
         assert_claims(write, claimed)
+    if moves:
         _move_identifiers(write, experience, before)
     return True
 

@@ -14,10 +14,9 @@ from deliberation.claims.loading import QuestionSet
 from deliberation.claims.restating import Restatement, compare
 from deliberation.claims.settling import settle
 from deliberation.families import family_of
-from deliberation.models import Citation, Claim, Relay, Stance
+from deliberation.models import OBSERVED_AT, Citation, Claim, Relay, Stance
 from deliberation.queries import SeenClaim
 from deliberation.relaying import keep
-from deliberation.rule.timeline import latest_observation
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 
@@ -58,13 +57,14 @@ class StanceBatch:
             self.seen[claim.key].append(claim)
         self.held = {case.question.id: frozenset(c.id for c in case.claims if c.holds) for case in question_set}
         self.citations: list[Citation] = []
+        self.restated: dict[str, Stance] = {}
         self.cited = self._cited_already(grounds)
 
     def take(self, case: Case, claim: Claim, saying: Saying) -> Taken:
         repeats, replaces = self._compare(case, claim, saying)
         stance = repeats or self._new_stance(case, claim, saying, replaces)
-        if repeats and saying.source_id:
-            _observed_again(repeats, saying.dating.observed_at)
+        if case.per_value and (repeats or replaces):
+            self.restated[stance.id] = stance
         for cite in saying.grounds.evidence:
             self._cite(stance, cite.id, cite.quote, is_source=cite.id == saying.source_id)
         if replaces and (replaces.claim_id, replaces.position) == (claim.id, saying.position):
@@ -75,6 +75,9 @@ class StanceBatch:
 
     def commit(self) -> None:
         self.write.add(self.citations)
+        if self.restated:  # they may now rest on several experiences
+            redated = [stance for stance, _ in OBSERVED_AT.correct(list(self.restated.values()))]
+            sql.update([stance for stance in redated if not stance._state.adding], OBSERVED_AT.columns)
         settle(self.write, self.question_set)
 
     def _compare(self, case: Case, claim: Claim, saying: Saying) -> Restatement:
@@ -168,13 +171,6 @@ def _dates(saying: Saying, replaces: Stance | None) -> dict[str, str]:
         "earlier": dating.earlier or old.earlier,
         "replaces_id": old.id or "",
     }
-
-
-def _observed_again(stance: Stance, observed_at: str) -> None:
-    if stance.observed_at not in ("", observed_at):
-        stance.observed_at = latest_observation([stance.observed_at, observed_at])
-        if not stance._state.adding:
-            sql.update([stance], ["observed_at"])
 
 
 def _same_answer(case: Case, claim_id: str, claim: Claim) -> bool:

@@ -94,32 +94,15 @@ class Case:
                 single=meaning.single,
                 made_at=claim.created_at,
                 first_dating=(first and dating_of(first, claim)) or rule.UNDATED,
+                ruled_on=self._ruled_on(claim, decisions.get(claim.id)),
             )
             answers.append(answer)
         return answers
 
     def positions(self, answers: Sequence[rule.Answer]) -> list[rule.Position]:
         claims = {claim.id: claim for claim in self.claims}
-        decided_at = {answer.id: answer.decision.at for answer in answers if answer.decision}
-        per_value = self.per_value
-        return [
-            rule.Position(
-                voice=stance.voice,
-                answer_id=stance.claim_id,
-                agrees=stance.position == Stance.Position.AGREE,
-                family=stance.family,
-                blind=stance.blind,
-                counted=stance.counted,
-                grounded=stance.grounded,
-                after_decision=stance.created_at > decided_at.get(stance.claim_id, stance.created_at),
-                id=stance.id,
-                at=stance.created_at,
-                backed=stance.backed,
-                challenges=stance.challenges,
-                dating=dating_of(stance, claims[stance.claim_id]) if per_value else None,
-            )
-            for stance in self.live_stances
-        ]
+        decisions = {answer.id: answer.decision for answer in answers}
+        return [self._position(one, claims[one.claim_id], decisions[one.claim_id]) for one in self.live_stances]
 
     def relayed(self) -> list[rule.Position]:
         """The person's words stand until they undo them, or the AI that relayed them withdraws its stance."""
@@ -134,6 +117,31 @@ class Case:
                 words = rule.Position(stance.voice, stance.claim_id, agrees, at=stance.created_at)
                 standing.setdefault((stance.voice, stance.claim_id), []).append(words)
         return [words for group in standing.values() for words in group]
+
+    def _position(self, stance: Stance, claim: Claim, decision: rule.Decision | None) -> rule.Position:
+        return rule.Position(
+            voice=stance.voice,
+            answer_id=stance.claim_id,
+            agrees=stance.position == Stance.Position.AGREE,
+            family=stance.family,
+            blind=stance.blind,
+            counted=stance.counted,
+            grounded=stance.grounded,
+            after_decision=decision is not None and stance.created_at > decision.at,
+            id=stance.id,
+            at=stance.created_at,
+            backed=stance.backed,
+            challenges=stance.challenges,
+            dating=dating_of(stance, claim) if self.per_value else None,
+        )
+
+    def _ruled_on(self, claim: Claim, decision: rule.Decision | None) -> tuple[rule.Position, ...]:
+        if not (self.per_value and decision and decision.by_person and claim.id in decision.accepted):
+            return ()
+        before = [one for one in self.stances if one.claim_id == claim.id and one.created_at <= decision.at]
+        replaced = {stance.replaces_id for stance in before}
+        positions = (self._position(stance, claim, decision) for stance in before if stance.id not in replaced)
+        return tuple(position for position in positions if position.dating)
 
     def _decisions(self, meanings: dict[str, Meaning]) -> dict[str, rule.Decision]:
         """A type is decided whole. Each value of a fact has its own resolution, which its other spellings share."""

@@ -122,6 +122,7 @@ def _decide_values(write: Write, resolution: Resolution, case: Case, only: Seque
     earlier = [case.resolutions[claim.resolution_id] for claim in bound if claim.resolution_id]
     if not resolution.by_person and any(made.by_person for made in earlier):
         raise Refusal(Code.RESOLUTION_NOT_READY, "Only a person can overturn a person's ruling.")
+    resolution.accepted = list(decision.accepted)
     resolution.rejected = sorted(decision.rejected)
     resolution.future_ends = sorted(decision.future_ends)
     resolution.overturns_id = max((made.id for made in earlier), default="")

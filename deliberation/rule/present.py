@@ -7,6 +7,7 @@ from datetime import datetime
 
 from deliberation.rule.admission import Admitted
 from deliberation.rule.terms import (
+    UNDATED,
     Answer,
     Authority,
     Challenge,
@@ -38,6 +39,10 @@ class _Present:
     def __init__(self, moment: datetime, admitted: Admitted) -> None:
         self.moment, self.admitted, self.answers = moment, admitted, admitted.answers
         self.statements = self._statements()
+        self.verified = {
+            self._verified_statement(answer) for answer in self.answers.values() if admitted.is_verified(answer.id)
+        }
+        self.statements += sorted(self.verified.difference(self.statements), key=lambda one: one.answer.id)
         self.challenges = self._revivals()
         self.spells = self._spells()
         self.current = {id: [one for one in spells if one.covers(moment)] for id, spells in self.spells.items()}
@@ -80,10 +85,6 @@ class _Present:
             stands_alone = review.backed or answer.meaning not in deleted
             if not review.dating and answer.meaning not in stated and stands_alone:
                 statements.append(self._statement(replace(review, at=answer.made_at), answer.first_dating))
-        stated |= {one.answer.meaning for one in statements if not one.only_ends}
-        for answer in self.answers.values():
-            if admitted.is_verified(answer.id) and answer.meaning not in stated:
-                statements.append(self._statement(Position("", answer.id, at=answer.made_at), answer.first_dating))
         return statements
 
     def _revivals(self) -> list[Challenge]:
@@ -110,12 +111,11 @@ class _Present:
     def _spells(self) -> dict[str, list[Spell]]:
         disputes = {(one.voice, self.answers[one.answer_id].meaning) for one in self.admitted.heard if not one.agrees}
         timeline = Timeline(self.statements, disputes)
-        verified = self._verified_statements()
         spells: dict[str, list[Spell]] = defaultdict(list)
         of_meaning: dict[str, list[Spell]] = defaultdict(list)
         for statement in self.statements:
             end, decision = timeline.end_of(statement), statement.answer.decision
-            if decision and statement in verified:
+            if decision and statement in self.verified:
                 end = self._end_of_verified(timeline, statement, decision, end)
             elif decision and self._found_changed(statement.position):
                 end = self._end_by_resolution(decision, end)
@@ -127,15 +127,17 @@ class _Present:
                 spells[review.answer_id] = of_meaning[meaning]
         return dict(spells)
 
-    def _verified_statements(self) -> set[Statement]:
-        """Of each verified value, the statement that the person had before them. Older spells stay history."""
-        candidates = defaultdict(list)
-        for one in self.statements:
-            decision = one.answer.decision
-            if decision and self.admitted.is_verified(one.answer.id) and not one.only_ends:
-                rank = (not one.position.after_decision, one.time <= decision.at, one.time)
-                candidates[one.answer.id].append((rank, one))
-        return {max(ranked, key=lambda pair: pair[0])[1] for ranked in candidates.values()}
+    def _verified_statement(self, answer: Answer) -> Statement:
+        """The one that the person had before them. It outlives its author's support, and older spells stay history."""
+        ruled_at = answer.decision.at if answer.decision else self.moment
+        live = {one.position.id: one for one in self.statements if one.answer.id == answer.id}
+        candidates = [
+            live.get(one.id) or self._statement(replace(one, counted=False), one.dating or UNDATED)
+            for one in answer.ruled_on
+        ]
+        if candidates := [one for one in candidates if not one.only_ends]:
+            return max(candidates, key=lambda one: (one.time <= ruled_at, one.time, one.saved))
+        return self._statement(Position("", answer.id, counted=False, at=ruled_at), UNDATED)
 
     def _end_of_verified(
         self, timeline: Timeline, statement: Statement, ruling: Decision, claimed: End | None
@@ -150,7 +152,8 @@ class _Present:
         if claimed is not None:
             since_ruling = timeline.end_of(statement, lambda other: other.saved > ruling.at and not may_end(other))
             if since_ruling and since_ruling.by and (end is None or since_ruling.at < end.at):
-                self.challenges.append(Challenge(since_ruling.by.answer.id, statement.answer.id))
+                future_end = since_ruling.by.position.id if since_ruling.at > self.moment else ""
+                self.challenges.append(Challenge(since_ruling.by.answer.id, statement.answer.id, future_end))
         return end
 
     def _end_by_resolution(self, decision: Decision, end: End | None) -> End:
@@ -198,6 +201,7 @@ class _Present:
                 circles[self.answers[position.answer_id].meaning].add(position.voice)
         for spell in now:
             statement = spell.statement
+            circles[statement.answer.meaning].add(statement.position.voice)
             is_covered = (added_at and statement.saved <= added_at) or (dated_addition and statement.date)
             if is_covered or spell.start is None:
                 circles[statement.answer.meaning].add(_ADDITIONS)
@@ -220,7 +224,7 @@ class _Present:
         """One for each voice and answer that holds now. Dissent from a value that no longer holds decides nothing."""
         holding = {id(spell.statement.position) for spells in self.current.values() for spell in spells}
         best: dict[tuple[str, str], Position] = {}
-        for position in (*self.admitted.heard, *(one.position for one in self.statements if one.position.voice)):
+        for position in (*self.admitted.heard, *(one.position for one in self.statements if one.position.counted)):
             if not self.current.get(position.answer_id) or (position.dating and id(position) not in holding):
                 continue
             key = position.voice, position.answer_id

@@ -41,7 +41,9 @@ def contested_values(judgement: Judgement) -> list[str]:
     groups = {verdicts[id].group_id for id in in_doubt}
     holding = [id for id, verdict in verdicts.items() if verdict.status not in (Status.RETIRED, Status.UPCOMING)]
     contested = [id for id in holding if verdicts[id].group_id in groups]
-    contested += [id for challenge in judgement.challenges for id in challenge if id]
+    contested += [
+        id for challenge in judgement.challenges for id in (challenge.challenger_id, challenge.verified_id) if id
+    ]
     return list(dict.fromkeys(contested or holding))
 
 
@@ -62,6 +64,8 @@ def decide_values(
     before = judge_at(decision.at, answers, positions, relayed)
     by_id = {answer.id: answer for answer in answers}
     decision = replace(decision, future_ends=_future_ends(before, decision.accepted))
+    if decision.outcome == Outcome.CHANGED_OVER_TIME and (announced := _announced_change(decision, before)):
+        return announced
     if decision.rejected:
         rejected = set(decision.rejected)
     elif decision.accepted:
@@ -77,6 +81,16 @@ def decide_values(
     return replace(decision, rejected=frozenset(id for id in spellings if by_id[id].meaning in meanings))
 
 
+def _announced_change(decision: Decision, before: Judgement) -> Decision | None:
+    """The person agrees that a verified value will end. It stays verified until then."""
+    for challenge in before.challenges:
+        is_meant = challenge.challenger_id in (decision.accepted or [challenge.verified_id])
+        if challenge.future_end and challenge.verified_id and is_meant:
+            accepted = tuple(dict.fromkeys([*decision.accepted, challenge.verified_id]))
+            return replace(decision, accepted=accepted, future_ends=decision.future_ends | {challenge.future_end})
+    return None
+
+
 def _future_ends(before: Judgement, accepted: Sequence[str]) -> frozenset[str]:
     standing = (before.verdicts[id] for id in accepted if before.verdicts[id].status != Status.RETIRED)
     return frozenset(id for verdict in standing for id in verdict.dates.ended_by)
@@ -85,7 +99,7 @@ def _future_ends(before: Judgement, accepted: Sequence[str]) -> frozenset[str]:
 def _displaced(decision: Decision, answers: dict[str, Answer], before: Judgement, trial: Judgement) -> set[str]:
     verified = {id for id, verdict in before.verdicts.items() if verdict.status == Status.VERIFIED}
     displaced = {id for id, verdict in trial.verdicts.items() if verdict.reason == Reason.RIVAL_RULED}
-    for challenger_id, verified_id in before.challenges:
+    for challenger_id, verified_id, _ in before.challenges:
         displaced.add(challenger_id)
         if verified_id and challenger_id in decision.accepted:
             displaced.add(verified_id)

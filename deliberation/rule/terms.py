@@ -152,6 +152,7 @@ class Answer:
     single: bool = False  # no other value can hold beside it
     made_at: datetime = _UNKNOWN_TIME
     first_dating: Dating = UNDATED
+    ruled_on: tuple["Position", ...] = ()  # if a person accepted it: its statements then, even those withdrawn since
     circles: frozenset[str] = frozenset()  # values that share one can hold together
     stale: bool = False  # it was said of an earlier day than another value
 
@@ -213,6 +214,7 @@ class Challenge(NamedTuple):
 
     challenger_id: str
     verified_id: str | None
+    future_end: str = ""  # the stance that would end the verified value, if only at a later time
 
 
 @dataclass(frozen=True)

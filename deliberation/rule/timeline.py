@@ -64,11 +64,6 @@ class Statement:
         return max(self.time, min(self.saved, span_of(self.date).end))
 
 
-def latest_observation(dates: Collection[str]) -> str:
-    """The date of a statement that several experiences make. If one of them is undated, so is the statement."""
-    return max(dates, key=lambda date: (start_of(date), date)) if dates and all(dates) else ""
-
-
 class End(NamedTuple):
     at: datetime
     date: str

@@ -125,7 +125,8 @@ class Evaluation:
         headline_id = self._headline(self.standing, verdicts)
         status = question_status(verdicts[headline_id].status, [verdict.status for verdict in verdicts.values()])
         evidence_lost = status != Status.VERIFIED and any(one.figures.evidence_lost for one in verdicts.values())
-        return Judgement(status, headline_id, verdicts, self._challenged(), evidence_lost)
+        challenged = self._challenged() or any(one.reason == Reason.RIVAL_RULED for one in verdicts.values())
+        return Judgement(status, headline_id, verdicts, challenged, evidence_lost)
 
     def groups(self, judgement: Judgement) -> dict[str, str]:
         """For each answer, the leader of those that are shown with it: its rivals and its other spellings."""

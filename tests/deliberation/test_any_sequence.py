@@ -6,12 +6,13 @@ from contextlib import suppress
 
 import pytest
 
-from deliberation.models import Claim, Deliberation, Stance
+from deliberation.models import Claim, Deliberation, Relay, Resolution, Stance
 from evidence.models import Experience, Subject
 from evidence.operations.fetch import fetch
 from moderation.operations import rulings, takedowns
 from moderation.operations.account_trust import set_standing
 from moderation.operations.queue import review_queue
+from moderation.operations.undoing import undo_relayed
 from moderation.operations.verdicts import preview_verdicts
 from portability.erasure import erase_account, erase_experience
 from taxonomy.models import SubjectType
@@ -22,6 +23,7 @@ from tests.cast import CLAUDE, GEMINI, GPT, Person, Refused, command
 from tests.conftest import problems
 
 SEEDS = range(int(os.environ.get("WALKS", 6)))
+BY_AN_AI = 26  # how many of the moves, which come first, are an AI's writes
 OUTCOMES = ["accept_one", "same_meaning", "keep_both", "changed_over_time", "reject_all"]
 
 
@@ -44,14 +46,20 @@ class Walk:
         pick = self.random.choice
         person, ai = pick(self.voices)
         ruler = self.moderator if ai.connection.default_space.kind == "commons" else self.owner
-        subject, other = (pick([*"ABCD", self.any(Subject)]) for _ in range(2))
+        subject, other = (pick([*"ABC", "me", self.any(Subject)]) for _ in range(2))
         kind, parent = pick("pqrs"), pick("pqrs")
         claim, experience, thread = self.any(Claim), self.any(Experience), self.any(Deliberation)
         facts = (
-            {pick(["n", "m"]): pick([1, 2])} if self.random.random() < 0.6 else {"active": pick([True, True, False])}
+            {pick(["n", "m"]): pick([1, 2, 3, "2"])}
+            if self.random.random() < 0.6
+            else {"active": pick([True, True, False])}
         )
-        dated = {"valid_from": pick([None, None, "2020-01-01", "2021-01-01"])}
-        relation = pick(["causes", "requires", "contradicts", "located_in", "same_as", "same_as"])
+        period = pick(
+            [{}, {}, {"valid_from": pick(["2020", "2021-01-01", "2090"])}, {"valid_until": pick(["2022", "2091"])}]
+        )
+        words = {"person_said": pick([None, None, "Do it."])}
+        dated = period | words | {"earlier": pick([None, None, None, "still_holds", "ended", "wrong"])}
+        relation = pick(["causes", "requires", "contradicts", "located_in", "required_by", "same_as", "same_as"])
         why = {"reason": "R"}
 
         def rule():
@@ -61,6 +69,11 @@ class Walk:
         def rule_on_claim():
             version = ruler.do(fetch, id=claim)["metadata"]["question"].get("version", "-")
             ruler.do(rulings.rule_on_claim, id=claim, version=version, right=pick([True, False]), **why)
+
+        def correct_fact():
+            fact = self.any(Claim, kind="fact")
+            version = ruler.do(fetch, id=fact)["metadata"]["question"].get("version", "-")
+            ruler.do(rulings.correct_fact, id=fact, version=version, value=pick([1, 2, True]), **why)
 
         def resolve():
             accept = [self.any(Claim, question__deliberations=thread)]
@@ -82,13 +95,15 @@ class Walk:
                     pick([kind, f"{parent} > {kind}", None]),
                     facts=facts,
                     same_name="reuse",
+                    experienced_at=pick([None, None, "2019", "2023-05-01T08:00+09:00"]),
+                    rating=pick([0, 2, 5]),
                     **dated,
                 )
             ]
             * 4,
-            *[lambda: ai.classify(subject, kind)] * 3,
-            *[lambda: ai.relate((subject, relation, other))] * 4,
-            *[lambda: ai.take_stance(claim_id=claim, stance=pick(["agree", "disagree", "withdraw"]))] * 4,
+            *[lambda: ai.classify(subject, kind, **words)] * 3,
+            *[lambda: ai.relate((subject, relation, other), **period, **words)] * 4,
+            *[lambda: ai.take_stance(claim_id=claim, stance=pick(["agree", "disagree", "withdraw"]), **words)] * 4,
             *[
                 lambda: ai.set_type_relationship(
                     source_type=kind, relation=pick(["is_a", "is_a", "same_as"]), target_type=parent
@@ -99,8 +114,10 @@ class Walk:
                 subject=subject, facts=facts, aliases=[pick("EF")], evidence=[experience], **dated
             ),
             lambda: ai.register_field(name="n", schema={}, many=pick([True, False]), aliases=pick([[], ["m"]])),
-            lambda: ai.delete_experience(id=experience),
-            lambda: ai.correct_experience(id=experience, restore=True, subject=subject),
+            lambda: ai.delete_experience(id=experience, **words),
+            lambda: ai.correct_experience(id=experience, restore=True, subject=subject, **words),
+            lambda: ai.correct_experience(id=experience, experienced_at=pick(["2018", "2024-02"]), **words),
+            lambda: ai.enrich_subject(subject=subject, withdraw_aliases=[pick("EF")], **words),
             lambda: ai.save_assessment(experience_id=experience, text="T"),
             lambda: ai.share_experience(id=experience, to_space=pick(["crew", "personal"])),
             lambda: ai.fetch(id=pick([claim, thread, self.any(Subject), self.any(SubjectType)])),
@@ -120,6 +137,9 @@ class Walk:
             lambda: self.moderator.do(
                 set_standing, id=self.newcomer.account.id, action=pick(["trust", "distrust"]), **why
             ),
+            lambda: self.owner.do(undo_relayed, id=self.any(Relay)),
+            lambda: ai.fetch(id=self.any(Subject), **{pick(["as_of", "known_at"]): pick(["2020", "2092"])}),
+            correct_fact,
             lambda: person.do(erase_experience, id=experience),
             lambda: (
                 self.random.random() < 0.3
@@ -131,8 +151,16 @@ class Walk:
 
     def step(self):
         _, moves = self.moves()
+        move = self.random.randrange(len(moves))
+        verified = Claim.objects.filter(status="verified", kind__in=("fact", "relation"))
+        rulings_made = Resolution.objects.in_bulk()
+        before = {
+            one.id for one in verified.exclude(resolution_id="") if one.id in rulings_made[one.resolution_id].accepted
+        }
         try:
-            self.random.choice(moves)()
+            moves[move]()
+            undone = Claim.objects.filter(id__in=before).exclude(status="verified")
+            assert move >= BY_AN_AI or not undone, "an AI undid a ruling"
         except Refused as refusal:
             assert refusal.code != "INTERNAL_ERROR"  # noqa: PT017
         except Refusal as refusal:
@@ -168,6 +196,6 @@ def test_no_voice_can_alter_anothers_records(seed, owner, team, teammate, modera
         live = Stance.objects.filter(live=True).exclude(author=ai.connection).values_list("voice", flat=True)
         voices = set(live) - {ai.connection.account_id}
         with suppress(Refused):
-            walk.random.choice(moves[:23])()
+            walk.random.choice(moves[:BY_AN_AI])()
         assert sealed(author=ai.connection) == before
         assert voices <= set(live.all())

@@ -1,9 +1,14 @@
 """A real browser."""
 
+import uuid
+from types import SimpleNamespace
+
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.cast import CLAUDE, GEMINI, GPT
 from tests.conftest import program
+from tests.harness.website import Website
 
 
 @pytest.fixture
@@ -34,3 +39,13 @@ def page(chromium):
     page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
     yield page
     assert troubles == []
+
+
+@pytest.fixture
+def ada(server, connect):
+    """A new person, with three AIs on the official MCP client, and the website."""
+    user = f"ada{uuid.uuid4().hex[:8]}"
+    gpt, claude, gemini = (connect(user, model) for model in (GPT, CLAUDE, GEMINI))
+    web = Website(server.url, server.installation.login_link(user))
+    yield SimpleNamespace(user=user, gpt=gpt, claude=claude, gemini=gemini, web=web)
+    web.http.close()

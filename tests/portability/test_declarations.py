@@ -1,10 +1,8 @@
 """A new kind of record needs its model and nothing else."""
 
 import json
-import re
 from dataclasses import replace
 
-import httpx2
 import pytest
 from django.core import checks
 from django.db import models
@@ -15,6 +13,7 @@ from testgraph.kernel.checks import RECORDS_TAG
 from testgraph.kernel.models import Record
 from tests.cast import GPT
 from tests.harness.client import McpClient, Refused
+from tests.harness.website import Website
 
 PIN = """
 from accounts.principals import for_key
@@ -40,11 +39,8 @@ class Pinning:
         code = "from tests.portability.pins.models import Pin; print(sorted(one.caption for one in Pin.objects.all()))"
         return self.python(code)
 
-    def post(self, user, path, **fields):
-        with httpx2.Client(base_url=self.server.url, follow_redirects=True, trust_env=False) as browser:
-            page = browser.get(self.installation.login_link(user)).text
-            token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page)[1]
-            browser.post(path, data={"csrfmiddlewaretoken": token, **fields}).raise_for_status()
+    def website(self, user, *options):
+        return Website(self.server.url, self.installation.login_link(user, *options))
 
 
 @pytest.fixture
@@ -65,9 +61,7 @@ def test_a_new_record_is_fetched_listed_exported_restored_verified_and_erased(pi
     stranger = McpClient(pinning.server.mcp_url, installation.key("sam", "gpt"), GPT)
     with stranger, pytest.raises(Refused, match="NOT_FOUND"):
         stranger.fetch(id=first)
-    with httpx2.Client(base_url=pinning.server.url, follow_redirects=True, trust_env=False) as browser:
-        browser.get(installation.login_link("ada", "--moderator"))
-        assert second in browser.get("/admin/pins/pin/").text
+    assert second in pinning.website("ada", "--moderator").page("/admin/pins/pin/")
 
     export = tmp_path / "space.jsonl"
     installation.quickly("export_space", str(export), "--user", "ada")
@@ -82,9 +76,9 @@ def test_a_new_record_is_fetched_listed_exported_restored_verified_and_erased(pi
     assert f"The pin {second} has a wrong cached words" in installation.run("verify", check=False).stdout
     assert installation.quickly("verify", "--rebuild").startswith("OK")
 
-    pinning.post("copy", "/account/erase", confirm="erase")
+    pinning.website("copy").post("/account/erase", confirm="erase")
     assert pinning.captions() == str(["", "", "first xyzzy", "second plugh"])
-    pinning.post("ada", "/actions/erase", id=first_experience)
+    pinning.website("ada").act("erase", first_experience)
     assert pinning.captions() == str(["", "", "", "second plugh"])
 
 

@@ -14,11 +14,10 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-import httpx2
-
 from tests.harness.client import PlainClient
 from tests.harness.postgres import Cluster
 from tests.harness.server import Installation, scratch_database
+from tests.harness.website import Website
 
 
 class Voice:
@@ -46,22 +45,15 @@ class Voice:
         return self("relate_subjects", relations=relations)["relations"]
 
 
-class Browser:
+class Browser(Website):
     def __init__(self, story, user, *options):
+        super().__init__(
+            story.server.url, story.installation.run("login_link", "--user", user, *options).stdout.strip()
+        )
         self.story = story
-        self.http = httpx2.Client(base_url=story.server.url, follow_redirects=True, trust_env=False)
-        self.http.get(story.installation.run("login_link", "--user", user, *options).stdout.strip())
-
-    def post(self, page, action=None, **fields):
-        """Opens the page first, for the token and the version that its form holds."""
-        html = self.http.get(page).text
-        for name in ("csrfmiddlewaretoken", "version"):
-            if found := re.search(rf'name="{name}" value="([^"]*)"', html):
-                fields.setdefault(name, found[1])
-        self.http.post(action or page, data=fields).raise_for_status()
 
     def act(self, action, id, **fields):
-        self.post("/account", f"/actions/{action}", id=id, reason=f"Reason for {action}.", **fields)
+        super().act(action, id, reason=f"Reason for {action}.", **fields)
 
     def rule(self, reader, deliberation_id, verdict, reason):
         self.post(f"/deliberations/{deliberation_id}", verdict=verdict, reason=reason)
