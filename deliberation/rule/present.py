@@ -24,7 +24,7 @@ from deliberation.rule.terms import (
 )
 from deliberation.rule.timeline import End, Spell, Statement, Timeline
 from deliberation.rule.votes import Evaluation, retired
-from testgraph.kernel.moments import moment_of
+from testgraph.kernel.moments import moment_of, start_of
 
 _ADDITIONS = "*"  # the circle of the values that a `still_holds` speaks of
 
@@ -106,6 +106,8 @@ class _Present:
         decision = self.answers[position.answer_id].decision
         if decision is None or position.after_decision or not position.grounded:
             return False
+        if position.dating and position.dating.valid_from and start_of(position.dating.valid_from) > decision.at:
+            return False  # it had not begun
         return decision.outcome == Outcome.CHANGED_OVER_TIME and position.answer_id in decision.rejected
 
     def _spells(self) -> dict[str, list[Spell]]:
@@ -178,7 +180,10 @@ class _Present:
         for answer in self.answers.values():
             if statement := latest.get(answer.id):
                 is_stale = bool(statement.date) and statement.time.date() < newest.date()  # type: ignore[union-attr]
-                contenders.append(replace(answer, circles=frozenset(circles[answer.meaning]), stale=is_stale))
+                decision = None if self._found_changed(statement.position) else answer.decision  # it held until then
+                contenders.append(
+                    replace(answer, circles=frozenset(circles[answer.meaning]), stale=is_stale, decision=decision)
+                )
             elif answer.id not in not_now:
                 contenders.append(answer)
 
@@ -208,7 +213,8 @@ class _Present:
 
         something_is_verified = any(self.admitted.is_verified(one.statement.answer.id) for one in now)
         for statement in (spell.statement for spell in now):
-            replaces_a_ruling = something_is_verified and statement.says_it_changed
+            replaces = statement.says_it_changed or statement.dating.earlier == Earlier.WRONG
+            replaces_a_ruling = something_is_verified and replaces
             is_verified = self.admitted.is_verified(statement.answer.id)
             if statement.answer.single or (
                 replaces_a_ruling and not is_verified and self._is_after_a_ruling(statement)
@@ -223,11 +229,14 @@ class _Present:
     def _positions_now(self) -> list[Position]:
         """One for each voice and answer that holds now. Dissent from a value that no longer holds decides nothing."""
         holding = {id(spell.statement.position) for spells in self.current.values() for spell in spells}
+        endings = {id(one.position) for one in self.statements if one.only_ends}
         best: dict[tuple[str, str], Position] = {}
         for position in (*self.admitted.heard, *(one.position for one in self.statements if one.position.counted)):
             if not self.current.get(position.answer_id) or (position.dating and id(position) not in holding):
                 continue
             key = position.voice, position.answer_id
+            if id(position) in endings:  # saying that a value has ended is no independent word that it held
+                position = replace(position, blind=False)
             if key not in best or (position.blind, position.at) > (best[key].blind, best[key].at):
                 best[key] = position
         return list(best.values())

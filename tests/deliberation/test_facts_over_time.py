@@ -255,3 +255,17 @@ def test_a_book_called_me_is_not_the_person(gpt, tmp_path):
     (tmp_path / "r.csv").write_text("title,review\nMe,A memoir.\n")
     command("import_reviews", tmp_path / "r.csv", "--user", "olive")
     assert gpt.about("me")["experience_count"] == 0
+
+
+def test_saying_that_a_value_ended_does_not_confirm_it(gpt, claude):
+    tell(gpt, "me", facts={"hobby": "choir"}, valid_from="2021")
+    claude.enrich_subject(subject="me", facts={"hobby": "choir"}, valid_until="2025-09", person_said="I left.")
+    assert values(gpt, "me", "hobby", as_of="2022") == [("choir", "agreed")]
+
+
+def test_a_future_value_that_the_person_turns_down_never_held(owner, gpt, claude):
+    leeds = fact_of(tell(gpt, "Ada", facts={"city": "Leeds"}, valid_from="2010"))
+    rule(owner, leeds["claim_id"])
+    berlin = fact_of(tell(claude, "Ada", facts={"city": "Berlin"}, valid_from="2999"))
+    owner.rule(berlin["deliberation_id"], "changed_over_time", leeds["claim_id"])
+    assert [holding(gpt, "Ada", "city", as_of=year) for year in ("2000", "2015", "3000")] == [[], ["Leeds"], ["Leeds"]]
