@@ -1,0 +1,65 @@
+"""How many everyday questions one `recall` answers, among 600 of the same person's imported reviews."""
+
+import json
+import random
+import statistics
+
+from benchmarks.common import milliseconds, options, scratch_installation, wait_until_embedded
+from benchmarks.everyday_life import QUESTIONS, memories
+from benchmarks.speed import Reviews
+from tests.harness.client import PlainClient
+
+MODELS = {"gpt": "gpt-5", "claude": "claude-sonnet-4-5", "gemini": "gemini-2.5-pro"}
+REVIEWS = 600
+
+
+def fill(installation, server, data):
+    """Returns an AI that has saved nothing."""
+    path = installation.home.parent / "reviews.jsonl"
+    reviews = random.Random(0).sample(Reviews(data).texts, REVIEWS)
+    path.write_text("\n".join(json.dumps({"subject": subject, "text": text}) for subject, text in reviews))
+    ais = {name: PlainClient(server.mcp_url, installation.key("nora", name), model) for name, model in MODELS.items()}
+    for name, tool, arguments in memories():
+        ais[name].call(tool, **arguments)
+    installation.run("import_reviews", path, "--user", "nora")
+    reader = PlainClient(server.mcp_url, installation.key("nora", "reader"))
+    wait_until_embedded(reader)
+    return reader
+
+
+def faults(text, needs):
+    """What the text lacks, and the old values that it gives as if they held."""
+    lines = text.lower().splitlines()
+    found = []
+    for need in needs:
+        if need.startswith("!"):
+            is_met = all("no longer" in line for line in lines if need[1:].lower() in line)
+        else:
+            is_met = any(choice in line for choice in need.lower().split("|") for line in lines)
+        if not is_met:
+            found.append(need)
+    return found
+
+
+def main():
+    parser = options(__doc__)
+    parser.add_argument("--model", default="", help="EMBEDDING_MODEL (default: the default model)")
+    arguments = parser.parse_args()
+    with scratch_installation(EMBEDDING_MODEL=arguments.model) as installation, installation.serve() as server:
+        ai = fill(installation, server, arguments.data)
+        for tool, as_text in (("search", lambda reply: json.dumps(reply, ensure_ascii=False)), ("recall", _text)):
+            replies = {question: as_text(ai.call(tool, query=question)) for question, *_ in QUESTIONS}
+            missed = {question: lack for question, *needs in QUESTIONS if (lack := faults(replies[question], needs))}
+            size = statistics.median(len(text.encode()) for text in replies.values())
+            time = statistics.median(milliseconds(ai.call, tool, query=question) for question in replies)
+            print(f"{tool}: {len(replies) - len(missed)} of {len(replies)}, median {size:,.0f} bytes, {time:.0f} ms")
+            for question, lack in missed.items():
+                print(f"  {question} lacks {lack}")
+
+
+def _text(reply):
+    return reply["text"]
+
+
+if __name__ == "__main__":
+    main()
