@@ -6,14 +6,17 @@ from accounts import queries
 from testgraph.kernel.schema import Output
 
 
-class Author(Output):
+class Byline(Output):
     """Verified by the server, unless it is `imported` from another one."""
 
-    connection_id: str
     label: str
     kind: str
     account: str | None = None
     imported: bool | None = None
+
+
+class Author(Byline):
+    connection_id: str
 
 
 def authors_of(connection_ids: Iterable[str]) -> dict[str, Author]:

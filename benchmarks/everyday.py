@@ -3,6 +3,7 @@
 import json
 import random
 import statistics
+from functools import partial
 
 from benchmarks.common import milliseconds, options, scratch_installation, wait_until_embedded
 from benchmarks.everyday_life import QUESTIONS, memories
@@ -41,24 +42,29 @@ def faults(text, needs):
     return found
 
 
+def recalled(ai, max_bytes, query):
+    return ai.call("recall", query=query, max_bytes=max_bytes)["text"]
+
+
+def measure(title, ask):
+    replies = {question: ask(question) for question, *_ in QUESTIONS}
+    missed = {question: lack for question, *needs in QUESTIONS if (lack := faults(replies[question], needs))}
+    size = statistics.median(len(text.encode()) for text in replies.values())
+    time = statistics.median(milliseconds(ask, question) for question in replies)
+    print(f"{title}: {len(replies) - len(missed)} of {len(replies)}, median {size:,.0f} bytes, {time:.0f} ms")
+    for question, lack in missed.items():
+        print(f"  {question} lacks {lack}")
+
+
 def main():
     parser = options(__doc__)
     parser.add_argument("--model", default="", help="EMBEDDING_MODEL (default: the default model)")
     arguments = parser.parse_args()
     with scratch_installation(EMBEDDING_MODEL=arguments.model) as installation, installation.serve() as server:
         ai = fill(installation, server, arguments.data)
-        for tool, as_text in (("search", lambda reply: json.dumps(reply, ensure_ascii=False)), ("recall", _text)):
-            replies = {question: as_text(ai.call(tool, query=question)) for question, *_ in QUESTIONS}
-            missed = {question: lack for question, *needs in QUESTIONS if (lack := faults(replies[question], needs))}
-            size = statistics.median(len(text.encode()) for text in replies.values())
-            time = statistics.median(milliseconds(ai.call, tool, query=question) for question in replies)
-            print(f"{tool}: {len(replies) - len(missed)} of {len(replies)}, median {size:,.0f} bytes, {time:.0f} ms")
-            for question, lack in missed.items():
-                print(f"  {question} lacks {lack}")
-
-
-def _text(reply):
-    return reply["text"]
+        measure("search", lambda query: json.dumps(ai.call("search", query=query), ensure_ascii=False))
+        for size in (4_000, 2_000):
+            measure(f"recall in {size:,} bytes", partial(recalled, ai, size))
 
 
 if __name__ == "__main__":

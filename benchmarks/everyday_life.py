@@ -3,11 +3,11 @@
 Nora Whitfield does not exist, nor does anyone or any business named here.
 """
 
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 
 
 def day(offset):
-    return (date.today() + timedelta(days=offset)).isoformat()
+    return (datetime.now(UTC).date() + timedelta(days=offset)).isoformat()
 
 
 def told(ai, days_ago, subject, text, **more):

@@ -139,7 +139,10 @@ class Experience(Record):
     fingerprint = KeyField(db_index=True, help_text="Tells a repeat from a new experience")
 
     class Meta:
-        indexes = [models.Index(fields=["subject", "id"], name="experiences_by_subject")]
+        indexes = [
+            models.Index(fields=["subject", "id"], name="experiences_by_subject"),
+            models.Index(fields=["author", "id"], name="experiences_by_author"),
+        ]
 
     def __str__(self) -> str:
         return self.id

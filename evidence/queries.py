@@ -241,11 +241,12 @@ class TypeRow(NamedTuple):
     leads: bool
     type_id: str
     name: str
+    status: str
 
 
 def types_of(subject_ids: Iterable[str]) -> list[TypeRow]:
     statement = f"""
-        SELECT c.about, c.space_id, c.id, c.leads, c.toward, t.name
+        SELECT c.about, c.space_id, c.id, c.leads, c.toward, t.name, c.status
         FROM deliberation_claim c JOIN taxonomy_subjecttype t ON t.id = c.toward
         WHERE c.about {{among}} AND c.kind = '{CLASSIFICATION_KIND}' AND c.holds
     """

@@ -29,6 +29,7 @@ from testgraph.kernel.executor import execute
 from testgraph.kernel.limits import MAX_REQUEST_BYTES, check_storable, too_deep
 from testgraph.kernel.operation import Operation
 from testgraph.kernel.principal import Principal
+from testgraph.kernel.schema import TextOutput
 from testgraph.kernel.storage import with_retries
 from testgraph.kernel.text import compact_json
 
@@ -93,7 +94,8 @@ class McpDoor:
             reply = await self._in_thread(partial(execute, operation, principal, arguments, check_deployment=check))
         except Refusal as refusal:
             return types.CallToolResult(content=[types.TextContent(text=str(refusal))], is_error=True)
-        return types.CallToolResult(content=[types.TextContent(text=compact_json(reply))], structured_content=reply)
+        text = reply["text"] if operation.output is TextOutput else compact_json(reply)
+        return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=reply)
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         # The context carries the request id into the log.

@@ -5,11 +5,13 @@ from evidence.causal import operations as causal
 from evidence.operations import answering, claims, experiences, fields, relations, saving, sharing, work
 from evidence.operations.changes import list_changes
 from evidence.operations.fetch import fetch
+from evidence.recall.operation import recall
 from evidence.search.operation import search
 from mcp_bridge.server_info import get_server_info
 from taxonomy.operations import browsing, editing
 
 OPERATIONS = [
+    recall,
     search,
     fetch,
     saving.save_experience,

@@ -5,7 +5,7 @@ def values(ai, subject, field, **when):
     """Each value that fetch lists for the field, with its status or, if it is retired, the reason."""
     subject_id = subject if subject.startswith("sub_") else ai.resolve_subject(name=subject)["match"]["id"]
     facts = ai.fetch(id=subject_id, **when)["metadata"]["facts"]
-    answers = (answer for fact in facts if fact["field"] == field for answer in fact["answers"])
+    answers = (answer for fact in facts if fact["field"] == field for answer in fact.get("answers", [fact]))
     return [(answer["value"], answer.get("retired_as", answer["status"])) for answer in answers]
 
 

@@ -10,7 +10,7 @@ from deliberation.claims.cases import Case, contested
 from deliberation.claims.kinds import KINDS, Wording, by_kind
 from deliberation.models import Claim, Deliberation, Relay, Stance
 from deliberation.replies.parts import AnswerFields, PersonSaid
-from deliberation.rule import Status, question_status, strength
+from deliberation.rule import Reason, Status, question_status, strength
 from testgraph.kernel.context import Read
 from testgraph.kernel.moments import start_of
 from testgraph.kernel.schema import Output
@@ -71,7 +71,7 @@ class ClaimOutcome(Output):
     valid_from: str | None = None
     valid_until: str | None = None
     deliberation_id: str | None = None
-    why: str | None = None
+    why: str | None = None  # unless it is just that one voice says so
     answers: list[ExplainedAnswer] | None = None
 
 
@@ -213,7 +213,7 @@ def outcomes(read: Read, taken: Sequence[Taken]) -> list[ClaimOutcome]:
             valid_until=claim.valid_until or None,
             deliberation_id=deliberations.get(one.case.question.id),
         )
-        if len(taken) <= MAX_EXPLAINED:
+        if len(taken) <= MAX_EXPLAINED and (claim.reason != Reason.ONE_VOICE or claim.figures):
             line.why = claim.why
         if view := view_of.get(claim.id):
             line.answers = [ExplainedAnswer(**vars(answer)) for answer in view.answers]

@@ -16,6 +16,7 @@ class FetchInput(Input):
     id: Id
     as_of: LastInstant | None = Field(None, description="What held at this time, backdated facts included")
     known_at: LastInstant | None = Field(None, description="What the server knew at this time")
+    full: bool = Field(False, description="For a subject: every answer with its supporters, even if uncontested")
     cursor: Cursor | None = None
 
     @property

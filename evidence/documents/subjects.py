@@ -11,6 +11,7 @@ from evidence.documents.base import TEXT_BUDGET, Document, FetchInput
 from evidence.known import known_me
 from evidence.me import space_of_me
 from evidence.models import Assessment, Experience, Revision, Subject
+from evidence.replies.brief_profile import in_brief
 from evidence.replies.experience_profile import ExperienceProfile, experience_profile
 from evidence.replies.subject_facts import When
 from evidence.replies.subject_profile import subject_profile
@@ -43,7 +44,7 @@ class AssessmentMetadata(Output):
 def read_subject(read: Read, args: FetchInput, lists_read: list[int]) -> Document:
     profile, more = subject_profile(read, _subject(read, args.id), When(args.as_of, args.known_at), lists_read)
     text = "" if args.cursor else summary(profile, args.as_of)
-    return Document(profile.name, text, profile, more=more, id=profile.id)
+    return Document(profile.name, text, profile if args.full else in_brief(read, profile), more=more, id=profile.id)
 
 
 def _subject(read: Read, id: str) -> Subject:

@@ -9,6 +9,7 @@ from deliberation.replies.history import ClaimHistory
 from evidence.documents import claims, ledger, relays, subjects, vocabulary
 from evidence.documents.base import TEXT_BUDGET, FetchInput, Reader
 from evidence.me import space_of_me
+from evidence.replies.brief_profile import BriefProfile
 from evidence.replies.subject_profile import SubjectProfile
 from taxonomy.models import ROOT
 from testgraph.kernel.context import Read
@@ -22,7 +23,8 @@ from testgraph.kernel.schema import Output
 from testgraph.kernel.text import compact_json, shorten
 
 Metadata = (
-    SubjectProfile
+    BriefProfile
+    | SubjectProfile
     | subjects.ExperienceMetadata
     | subjects.RevisionMetadata
     | subjects.AssessmentMetadata

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from deliberation.claims.batch import Taken
 from deliberation.claims.citations import ClaimInput, check_citations
 from deliberation.relaying import Relayed, relay_for
 from deliberation.replies.advice import advice
@@ -83,6 +84,8 @@ class Unsettled(Output):
 
 
 class ExperienceSaved(WriteOutput):
+    always_has_space_id = False  # a chat reads many of these, so each byte counts
+
     experience_id: str
     subject_id: str
     subject_created: bool
@@ -90,7 +93,7 @@ class ExperienceSaved(WriteOutput):
     type_status: str = Field(description="Of the subject's type. It says nothing about the words")
     claim_id: str | None = Field(None, description="The type that this call gave")
     status: str | None = Field(None, description="Of that claim's question")
-    classification: QuestionView | None = None
+    classification: QuestionView | None = Field(None, description="Only if the subject has been given other types too")
     facts: list[FactOutcome] | None = None
     located_in: PlaceOutcome | None = None
     unsettled: list[Unsettled] | None = None
@@ -168,13 +171,22 @@ def _reply(write: Write, saved: Recorded, path: ResolvedPath | None) -> Experien
     if classified:
         reply.claim_id = classified.claim.id
         reply.status = reply.type_status
-        reply.classification = present(write, [classified.case])[classified.case.question.id]
+        write.show([classified.claim.id])
+        if _has_more_to_say(classified):
+            reply.classification = present(write, [classified.case])[classified.case.question.id]
     if placed := [one for one in saved.claims if one.claim.kind == RELATION_KIND]:
         reply.located_in = PlaceOutcome(**vars(outcomes(write, placed)[0]), subject_id=placed[0].claim.toward)
     if path:
         reply.created_types = created_types(path) or None
         reply.type_look_alikes = path.look_alikes(write) or None
     return reply
+
+
+def _has_more_to_say(classified: Taken) -> bool:
+    """Than that the type given is the only one, which `claim_id` and `status` tell."""
+    question = classified.case.question
+    is_alone = len(classified.case.claims) == 1 and classified.claim.holds
+    return not is_alone or question.is_open or question.evidence_lost
 
 
 class _Details:

@@ -7,14 +7,13 @@ from testgraph.kernel.principal import COMMONS_ID
 from testgraph.kernel.schema import Output
 from testgraph.kernel.text import shorten
 
-QUOTED_LENGTH = 100
+QUOTED_LENGTH = 80
 MOST_FACT_NAMES = 20
 
 
 class Attachment(Output):
     """It holds no type and no value, so the caller stays blind."""
 
-    earlier_id: str | None = None
     earlier_text: str | None = None
     fact_names: list[str] | None = None
 
@@ -23,7 +22,7 @@ def attachment(write: Write, subject: Known) -> Attachment | None:
     spaces = {write.space.id, COMMONS_ID}
     shown = Attachment()
     if earlier := queries.latest_experience(subject.canonical_id, spaces, other_than=write.receipt_id):
-        shown.earlier_id, shown.earlier_text = earlier.id, shorten(earlier.text, QUOTED_LENGTH)
+        shown.earlier_text = shorten(earlier.text, QUOTED_LENGTH)
     names = queries.fact_names(subject.canonical_id, spaces, other_than=write.receipt_id, most=MOST_FACT_NAMES)
     shown.fact_names = [shorten(name, 60) for name in names] or None
-    return shown if shown.earlier_id or shown.fact_names else None
+    return shown if shown.earlier_text or shown.fact_names else None

@@ -67,7 +67,7 @@ _UNCLASSIFIED = Unclassified(status=UNCLASSIFIED, subject_type=None, answers=[])
 _DATED = Coalesce("current__experienced_at", "created_at")
 
 
-class SubjectProfile(Output):
+class SubjectOutline(Output):
     kind: Literal["subject"] = "subject"
     id: str
     name: str
@@ -76,17 +76,20 @@ class SubjectProfile(Output):
     identifiers: dict[str, str]
     named_by: list[GivenName] | None = None
     space: str
-    author: Author
     merged_from: list[str] | None = None
     merges: list[Statement] | None = None
-    classification: QuestionView | Unclassified
     classifications_elsewhere: list[QuestionView] | None = None
     type_status: str
     contradictions: list[Contradiction] | None = None
     experience_count: int
     average_rating: float | None = None
-    facts: list[QuestionView]  # one for each value, with its rivals
     more_facts: bool | None = None
+
+
+class SubjectProfile(SubjectOutline):
+    author: Author
+    classification: QuestionView | Unclassified
+    facts: list[QuestionView]  # one for each value, with its rivals
     relations: list[Statement]
     evidence: list[EvidenceLine]
 

@@ -43,7 +43,7 @@ def past_of(request: HttpRequest) -> dict[str, str]:
 def fetched(request: HttpRequest, id: str) -> Reply:
     if not request.path.endswith(path_of(id)):
         raise not_found("page")
-    return call(request, fetch, id=id, cursor=request.GET.get("cursor"), **past_of(request))
+    return call(request, fetch, id=id, full=True, cursor=request.GET.get("cursor"), **past_of(request))
 
 
 def powers_over(request: HttpRequest, id: str) -> Powers:
@@ -80,7 +80,7 @@ def experience(request: HttpRequest, id: str) -> HttpResponse:
     document = part = fetched(request, id)
     past = past_of(request)
     while cursor := part.get("next_cursor"):  # the form for correcting it must hold the whole text
-        part = call(request, fetch, id=id, cursor=cursor, **past)
+        part = call(request, fetch, id=id, full=True, cursor=cursor, **past)
         document["text"] += part["text"]
     principal = principal_of(request)
     powers = powers_over(request, id)

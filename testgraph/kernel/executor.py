@@ -119,7 +119,7 @@ def _write(operation: Operation, call: Read, arguments: Reply, check_deployment:
     with sql.together():
         entry = _seal(write, operation.name)
         output.space = space.name
-        output.space_id = space.id
+        output.space_id = space.id if output.always_has_space_id or principal.has_namesake_of(space) else None
         output.receipt = Receipt(id=entry.id, sequence=entry.sequence, hash=entry.hash)
         output.contradictions = write.contradictions or None
         output.changed = bool(write.records)

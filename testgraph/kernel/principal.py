@@ -61,6 +61,9 @@ class Principal:
             raise Refusal(Code.AMBIGUOUS, "Several spaces have that name. Give the id.", spaces=known)
         raise not_found("space", "Use one of this connection's spaces.", spaces=known)
 
+    def has_namesake_of(self, space: SpaceRef) -> bool:
+        return any(one.id != space.id and name_key(one.name) == name_key(space.name) for one in self.visible.values())
+
     def writable_space(self, name_or_id: str | None) -> SpaceRef:
         name_or_id = name_or_id or self.default_space_id
         if name_or_id is None:

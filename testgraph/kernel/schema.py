@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
-from typing import Annotated, Any, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -81,6 +81,12 @@ class Output(BaseModel):
     """A reply, or a part of one. Fields that are None are left out."""
 
 
+class TextOutput(Output):
+    """A reply that is meant to be read as it stands. MCP gives it as plain text."""
+
+    text: str
+
+
 class OutputWithNulls(Output):
     """A part of a reply in which a field without a default is always there, even as null."""
 
@@ -125,6 +131,8 @@ class Receipt(Output):
 
 class WriteOutput(Output):
     """The executor fills in all but `next`."""
+
+    always_has_space_id: ClassVar[bool] = True  # or only where the space's name does not say which it is
 
     next: str | None = Field(None, description="The server's own guidance")
     changed: bool | None = Field(None, description="False when the call repeated what was already there")

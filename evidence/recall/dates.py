@@ -1,0 +1,86 @@
+"""The days that are coming, from facts' values, from their periods and from experiences' dates."""
+
+import re
+from datetime import date, datetime, time, timedelta
+
+from dateutil import parser
+from dateutil.relativedelta import relativedelta
+from django.db.models import Q
+from django.utils import timezone
+
+from deliberation.models import Claim
+from deliberation.rule import Status
+from evidence.models import FACT_KIND, RELATION_KIND
+from evidence.recall import wording
+from evidence.recall.lines import Lines
+from evidence.recall.page import Line
+from evidence.recall.words import Words
+from testgraph.kernel.moments import days_of, read_moment
+
+HORIZON = timedelta(days=366)
+YEARLY_HORIZON = timedelta(days=90)
+MOST_READ, MOST_DATES = 2_000, 30
+YEARLY = "birthday|birth_?date|date_?of_?birth|^born|^dob$|anniversar|誕生日|記念日"
+_MONTH_AND_DAY = re.compile(r"--(\d\d-\d\d)")
+_LEAP_YEAR = 2000
+
+
+def coming_up(lines: Lines) -> list[list[Line]]:
+    """Soonest first."""
+    today, shelf = timezone.now().date(), lines.shelf
+    years = Q(content__contains=str(today.year)) | Q(content__contains=str(today.year + 1))
+    dated = Q(kind=FACT_KIND, holds=True) & (years | Q(predicate__regex=YEARLY))
+    changing = Q(status=Status.UPCOMING, counted=True) | Q(holds=True, valid_until__gt="")
+    claims = shelf.claims.filter(dated | changing, kind__in=(FACT_KIND, RELATION_KIND)).order_by("-id")[:MOST_READ]
+    days = [(day, claim) for claim in claims if (day := _next_day(claim, today)) and day <= today + HORIZON]
+    days = sorted(days, key=lambda one: one[0])[:MOST_DATES]
+    found = [(day, lines.lines_with(claim, _in_days(day, today))) for day, claim in days]
+
+    planned = shelf.rows().filter(dated__range=(timezone.now(), timezone.now() + HORIZON)).order_by("dated")
+    plans = list(planned.values_list("dated", "id")[:MOST_DATES])
+    words = Words(lines, (id for _, id in plans))
+    found += ((dated.date(), words.lines_with(id)) for dated, id in plans)
+    return [group for _, group in sorted(found, key=lambda one: one[0])]
+
+
+def day_in(value: object, *, yearly: bool) -> date | None:
+    """ISO, or with the month's name. In 03/04/2027 nothing says which is the month."""
+    if not isinstance(value, str) or not 5 <= len(value) <= 40:
+        return None
+    text = _MONTH_AND_DAY.sub(rf"{_LEAP_YEAR}-\1", value)
+    try:
+        first, last = days_of(read_moment(text))
+        return first if first == last or not yearly else None
+    except ValueError:
+        pass
+    if not re.search(r"[^\W\d]{3}", text):
+        return None
+    try:
+        # What the two defaults make differ was not given.
+        one, other = (parser.parse(text, default=datetime.combine(day, time()), ignoretz=True) for day in _DEFAULTS)
+    except (ValueError, OverflowError):
+        return None
+    is_whole = (one.month, one.day) == (other.month, other.day) and (yearly or one.year == other.year)
+    return one.date() if is_whole else None
+
+
+_DEFAULTS = (date(_LEAP_YEAR, 1, 1), date(_LEAP_YEAR + 4, 3, 2))
+
+
+def _next_day(claim: Claim, today: date) -> date | None:
+    if claim.status == Status.UPCOMING:
+        return max(days_of(claim.valid_from)[0], today) if claim.valid_from else None
+    days = [days_of(claim.valid_until)[1]] if claim.valid_until else []
+    if claim.kind == FACT_KIND:
+        yearly = bool(re.search(YEARLY, claim.predicate))
+        day = day_in(wording.value_of(claim), yearly=yearly)
+        if day and yearly:
+            returns = (day + relativedelta(year=year) for year in (today.year, today.year + 1))
+            days += (one for one in returns if one <= today + YEARLY_HORIZON)
+        elif day:
+            days.append(day)
+    return min((day for day in days if day >= today), default=None)
+
+
+def _in_days(day: date, today: date) -> str:
+    return {0: "today", 1: "tomorrow"}.get(count := (day - today).days, f"in {count} days")

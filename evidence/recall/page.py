@@ -1,0 +1,68 @@
+"""Fitting the lines that matter most into a number of bytes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from testgraph.kernel.text import compact_json
+
+
+@dataclass(frozen=True)
+class Line:
+    id: str
+    subject_id: str
+    text: str
+    order: tuple[int, str]  # among its subject's lines
+    in_commons: bool = False
+    reveals: tuple[str, ...] = ()  # the claims that it gives away, apart from itself
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Lines that are shown together or not at all, such as the rivals in a dispute."""
+
+    weight: float
+    lines: Sequence[Line]
+    heading: str = ""
+
+
+@dataclass
+class Page:
+    room: int
+    lines: dict[str, Line] = field(default_factory=dict)
+    passed_over: dict[str, Line] = field(default_factory=dict)
+    _sections: dict[str, list[Line]] = field(default_factory=lambda: defaultdict(list))
+
+    def fill(self, offers: Iterable[Offer]) -> None:
+        for offer in sorted(offers, key=lambda offer: -offer.weight):
+            new = {line.id: line for line in offer.lines if line.id not in self.lines}
+            texts = [line.text for line in new.values()]
+            if offer.heading and offer.heading not in self._sections:
+                texts.append(offer.heading)
+            size = sum(map(size_of_line, texts))
+            if new and size <= self.room:
+                self.room -= size
+                self.lines |= new
+                self._sections[offer.heading] += new.values()
+            else:
+                self.passed_over |= new
+        self.passed_over = {id: line for id, line in self.passed_over.items() if id not in self.lines}
+
+    def texts(self, headings: Iterable[str]) -> list[str]:
+        """Section by section. A subject's lines stay together, at the place of the weightiest."""
+        texts = []
+        for heading in headings:
+            by_subject = defaultdict(list)
+            for line in self._sections.get(heading, ()):
+                by_subject[line.in_commons, line.subject_id].append(line)
+            if heading and by_subject:
+                texts.append(heading)
+            for key in sorted(by_subject, key=lambda key: key[0]):
+                newest_first = sorted(by_subject[key], key=lambda line: line.text[:10], reverse=True)
+                texts += (line.text for line in sorted(newest_first, key=lambda line: line.order))
+        return texts
+
+
+def size_of_line(text: str) -> int:
+    """As JSON, which is how some clients pass it on. Its two quotes stand for the line break."""
+    return len(compact_json(text).encode())
