@@ -51,6 +51,7 @@ def for_person(account: Account) -> Principal:
         spaces={**spaces, COMMONS_ID: COMMONS},
         default_space_id=next(space.id for space in spaces.values() if space.kind == "personal"),
         counted=account.counted,
+        account_names=(account.name, account.username),
         rules_in=frozenset(rules_in),
     )
 
@@ -84,6 +85,7 @@ def _for_ai(grants: list[queries.Grant], *, may_write: bool = True) -> Principal
         spaces={space.id: space for space in spaces},
         default_space_id=first.default_space_id,
         counted=bool(first.counted),
+        account_names=(first.account_name, first.username),
         may_relay=bool(first.may_relay),
     )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from testgraph.kernel import sql
 
 _GRANTS = """
-    SELECT c.id, c.account_id, c.label, c.can_write, c.may_relay, c.default_space_id, a.counted,
+    SELECT c.id, c.account_id, c.label, c.can_write, c.may_relay, c.default_space_id, a.counted, a.name, a.username,
         s.id, s.kind, s.name
     FROM accounts_connection c
     JOIN accounts_account a ON a.id = c.account_id
@@ -29,6 +29,8 @@ class Grant(NamedTuple):
     may_relay: bool
     default_space_id: str | None
     counted: bool
+    account_name: str
+    username: str
     space_id: str
     space_kind: str
     space_name: str

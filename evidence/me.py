@@ -4,7 +4,7 @@ from accounts.models import Account
 from evidence.models import Subject
 from testgraph.kernel.context import Read, Write
 from testgraph.kernel.models import Space
-from testgraph.kernel.principal import SpaceRef
+from testgraph.kernel.principal import Principal, SpaceRef
 from testgraph.kernel.text import digest, name_key
 
 ME = "me"
@@ -42,7 +42,7 @@ def name_of_me(space: SpaceRef, account_id: str) -> str:
     return ME if space.kind == Space.Kind.PERSONAL else str(Account.objects.get(id=account_id))
 
 
-def account_names(account_id: str) -> set[str]:
+def account_names(principal: Principal) -> set[str]:
     """The keys of the names by which an AI might call the person."""
-    name, username = Account.objects.values_list("name", "username").get(id=account_id)
+    name, username = principal.account_names
     return {name_key(text) for text in (name, username, *name.split()[:1]) if text}

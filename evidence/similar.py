@@ -74,7 +74,7 @@ def candidates_for_saved(write: Write, subject: Known, *, is_new: bool) -> list[
 def the_person(read: Read, name: str, context: str = "") -> list[SubjectCandidate]:
     """`me`, if the name is the account's."""
     account_id, home = read.principal.account_id, me.home_of(read)
-    if context or not account_id or home is None or name_key(name) not in me.account_names(account_id):
+    if context or not account_id or home is None or name_key(name) not in me.account_names(read.principal):
         return []
     myself = known_me(home, account_id)
     why = "the account's name: this may be the person themselves"
@@ -83,7 +83,7 @@ def the_person(read: Read, name: str, context: str = "") -> list[SubjectCandidat
 
 def other_selves(read: Read, myself: Known) -> list[SubjectCandidate]:
     """Subjects stored under a name for the person, until a merge with `me` has been proposed."""
-    keys = me.account_names(read.principal.account_id or "") | {me.ME}
+    keys = me.account_names(read.principal) | {me.ME}
     if read.principal.visible[myself.space_id].kind == "personal":
         keys |= me.PERSONAL_NAMES
     found = {

@@ -26,9 +26,9 @@ IMPORTED = 0.6  # a match among imported texts, when the person asks about thems
 OUTDATED = 0.75  # words whose facts no longer hold
 FACTS, LINKS, LATEST_WORDS, STEP, NEARBY, MENTIONED = 0.7, 0.6, 0.65, 0.95, 0.85, 0.6
 THE_PERSON = 0.55  # the weight of their own facts, whenever they ask in the first person
-LEAST_WEIGHT = 0.26  # less only pads the page, and ends blindness for nothing
-MOST_SUBJECTS, MOST_STEPS, MOST_INSIDE = 7, 5, 5_000
-USUAL_ROWS = 30
+LEAST_WEIGHT = 0.2  # less only pads the page, and ends blindness for nothing
+MOST_SUBJECTS, MOST_STEPS, MOST_INSIDE = 9, 5, 5_000
+USUAL_ROWS, MANY_TOLD = 30, 150
 _PLACING = (LOCATED_IN, PART_OF)
 
 
@@ -66,14 +66,15 @@ class Answer:
         shelf, asked = self.shelf, self.asked
         self._take(self._ranked(None), 1)
         if told := {subject_id for _, subject_id in shelf.told}:
-            self._take(self._ranked(told), 1)
+            self._take(self._ranked(told), 1 if asked.is_personal else NEARBY)
         for subject_ids in shelf.subjects_named(cues.possible_names(asked.query)).values():
             for subject_id in subject_ids[:MOST_STEPS]:
                 self._reach(subject_id, STEP, step=True)
                 self._places[subject_id] = STEP
         if asked.is_personal and shelf.selves:
             circle = {id for myself in shelf.selves for _, id in shelf.neighbours(myself)}
-            self._take(self._ranked(circle.union(shelf.selves)), STEP)
+            if len(shelf.told) > MANY_TOLD or not told:
+                self._take(self._ranked(circle.union(shelf.selves)), NEARBY)
             for myself in shelf.selves:
                 self._reach(myself, THE_PERSON)
                 self._step_from[myself] = 1
@@ -91,10 +92,10 @@ class Answer:
         for place, one in enumerate(ranked):
             row = words.rows[one.id]
             self.is_close |= not one.is_distant
-            weight = share * (DISTANT * fading(1.5 * place) if one.is_distant else fading(place))
+            weight = share * fading(place) * (DISTANT if one.is_distant else 1)
             if self.asked.is_personal and self.lines.author(row.author_id).kind == "import":
                 weight *= IMPORTED
-            self._reach(row.subject_id, weight, step=place < 2)
+            self._reach(row.subject_id, weight, step=place < 2 and not one.is_distant)
             if row.is_subject:
                 self._take_facts(row, one.claim_ids, weight)
                 continue
@@ -128,7 +129,7 @@ class Answer:
             for start, claim, end in (link for link in links if link[1].predicate in fits):
                 weight = self._step_from[start] * fits[claim.predicate] * fading(followed[start, claim.term])
                 followed[start, claim.term] += 1
-                self.is_close = True
+                self.is_close |= fits[claim.predicate] == 1
                 self._offer(weight, self.lines.lines_with(claim))
                 if end not in self.shelf.selves:
                     self._reach(end, weight * STEP, step=True)
@@ -155,7 +156,7 @@ class Answer:
             self._take(ranked, weight)
             # Whatever their words, the things that are right there answer "what is near?".
             for number, claim in enumerate(placings[:MOST_STEPS]):
-                self._reach(claim.about, weight * DISTANT * fading(number))
+                self._reach(claim.about, weight * NEARBY * fading(number))
             for claim in placings:
                 if claim.about in self._weights:
                     self._offer(min(weight, self._weights[claim.about]), self.lines.lines_with(claim))
@@ -172,6 +173,7 @@ class Answer:
         background = min(weight, THE_PERSON) if is_self else weight
         for place, claim in enumerate(fields):
             asked_for = fits.get(claim.predicate, 0) * max(weight, self._step_from.get(subject_id, 0))
+            self.is_close |= asked_for > 0 and fits[claim.predicate] == 1
             if place < self.most_rows or asked_for:
                 self._offer(max(asked_for, background * FACTS * fading(place)), self.lines.lines_with(claim))
         self._tell_of_relations(shelf.relations(subject_id), background)

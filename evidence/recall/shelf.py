@@ -38,7 +38,7 @@ class Shelf:
         ids = [me.me_id(space_id, principal.account_id) for space_id in self.space_ids]
         found = [one.canonical_id for one in queries.merged_subjects(ids)]
         if personal := [id for id in self.space_ids if principal.visible[id].kind == Space.Kind.PERSONAL]:
-            namesakes = queries.subjects_by_name(me.PERSONAL_NAMES | me.account_names(principal.account_id))
+            namesakes = queries.subjects_by_name(me.PERSONAL_NAMES | me.account_names(principal))
             found += (one.canonical_id for one in namesakes if one.key_space_id in personal and not one.context)
         return list(dict.fromkeys(found))
 

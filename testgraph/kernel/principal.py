@@ -33,6 +33,7 @@ class Principal:
     spaces: dict[str, SpaceRef] = field(default_factory=dict)
     default_space_id: str | None = None
     counted: bool = False
+    account_names: tuple[str, str] = ("", "")  # its person's name and username
     may_relay: bool = False  # it may act on `person_said`
     rules_in: frozenset[str] = frozenset()  # the spaces where this person has the last word
 

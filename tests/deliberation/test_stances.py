@@ -144,7 +144,7 @@ def test_as_of_shows_what_was_believed_then(gpt, claude):
     then = timezone.now().isoformat()
     claude.classify("Boat", "bus")
     gpt.correct_experience(id=saved["experience_id"], text="Later words.")
-    earlier = gpt.about(saved["subject_id"], as_of=then)
+    earlier = gpt.about(saved["subject_id"], as_of=then, full=True)
     assert (earlier["classification"]["status"], len(earlier["classification"]["answers"])) == ("proposed", 1)
     assert earlier["evidence"][0]["text"] == gpt.fetch(id=saved["experience_id"], as_of=then)["text"] == "First words."
     assert gpt.about(saved["claim_id"], as_of=then)["status"] == "proposed"

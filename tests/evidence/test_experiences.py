@@ -7,7 +7,7 @@ def facts_of(ai, subject_id):
     return [
         (answer["value"], answer.get("retired_as", answer["status"]))
         for fact in ai.about(subject_id)["facts"]
-        for answer in fact["answers"]
+        for answer in fact.get("answers", [fact])
     ]
 
 

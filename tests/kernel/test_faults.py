@@ -6,6 +6,7 @@ import pytest
 from django.db import OperationalError, connection
 
 from accounts.principals import for_key, for_person
+from deliberation.models import Claim
 from evidence.operations.fetch import fetch
 from moderation.operations.rulings import rule_on_case
 from portability.erasure import erase_experience
@@ -21,7 +22,7 @@ WRITES = {one.name: one for one in (*OPERATIONS, rule_on_case, erase_experience)
 def examples(owner, known):
     experience, subject, claim = {"id": known["experience_id"]}, known["subject_id"], known["claim_id"]
     thread = {"deliberation_id": known["deliberation_id"]}
-    question_id = known["classification"]["question_id"]
+    question_id = Claim.objects.get(id=claim).question_id
     version = owner.do(fetch, id=known["deliberation_id"])["metadata"]["version"]
     return {
         "save_experience": {

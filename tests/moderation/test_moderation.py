@@ -222,5 +222,5 @@ def test_each_commons_page_has_report_and_no_private_one_does(owner, stranger):
         ai = owner.ai(GPT, space)
         saved, asked = ai.save("Tram", subject_type=space.kind), ai.create_deliberation(question="Why?")
         ids = [saved[name] for name in ("subject_id", "experience_id", "claim_id")]
-        ids += [saved["classification"]["subject_type_id"], asked["deliberation_id"]]
+        ids += [saved["created_types"][0]["id"], asked["deliberation_id"]]
         assert {"/actions/report" in reader.page(path_of(id)) for id in ids} == {offered}

@@ -32,7 +32,7 @@ def rule(owner, label):
 
 
 def cities(ai, saved):
-    answers = [answer for fact in ai.about(saved["subject_id"])["facts"] for answer in fact["answers"]]
+    answers = [answer for fact in ai.about(saved["subject_id"], full=True)["facts"] for answer in fact["answers"]]
     return {answer["value"]: answer.get("retired_as", answer["status"]) for answer in answers}
 
 

@@ -96,6 +96,7 @@ def test_what_fetch_returns_fits_the_openapi_document(owner, client):
 
     reader = fill(owner, owner.space)["ais"][0]
     replies = [reader.post("fetch", {"id": id}) for id in (".", *ids_in(owner.space))]
+    replies.append(reader.post("fetch", {"id": "me", "full": True}))
     fetched = [reply.json() for reply in replies if reply.status_code == 200]
     for reply in fetched:
         validator("Fetched").validate(reply)

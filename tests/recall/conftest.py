@@ -1,0 +1,3 @@
+from tests.search.conftest import meaning
+
+__all__ = ["meaning"]
