@@ -68,12 +68,14 @@ def megabytes(pids, measure):
 
 def searching(arguments, reviews):
     size, queries = arguments.size or 100_000, all_queries(reviews)
-    with scratch_installation(EMBEDDING_MODEL="") as installation:
+    with scratch_installation(EMBEDDING_MODEL="", PGVECTOR_FROM_ROWS="1" if arguments.pgvector else "") as installation:
         key = installation.key("bench", "Benchmark")
         load(installation, reviews, 0, size)
         cache = arguments.cache or installation.home.parent / "vectors"
         embedding = [sys.executable, "-m", "benchmarks.repeated_vectors", cache]
         subprocess.run(embedding, env=installation.environment, cwd=ROOT, check=True)
+        if arguments.pgvector:
+            print(f"Building the index: {milliseconds(installation.run, 'embed') / 1000:.0f} s")
         with installation.serve() as server:
             ai = PlainClient(server.mcp_url, key, MODEL)
             wait_until_embedded(ai)
@@ -123,6 +125,7 @@ def main():
     parser.add_argument("--size", type=int, help="experiences (default: 18,000 for backlog, else 100,000)")
     parser.add_argument("--cache", type=Path, help="search: a file that keeps the vectors between runs")
     parser.add_argument("--mem0", metavar="PYTHON", help="search: the Python of an environment that has mem0ai")
+    parser.add_argument("--pgvector", action="store_true", help="search: through an index, whatever the size")
     parser.add_argument("--baseline", type=Path, help="off: a checkout of the commit to compare with")
     arguments = parser.parse_args()
     if arguments.measure == "off" and not arguments.baseline:

@@ -28,6 +28,8 @@ FULL_COVERAGE = 0.999
 PHRASES_CHECKED = 40
 # More than words and meaning can give together, so that it decides the order.
 EXACT_BONUS = 4.0
+# A list of keywords means little to a model, and a row that has all of several is seldom there by chance.
+SEVERAL_WORDS, EVERY_WORD_BONUS = 3, 0.5
 # A row that has none of the words and is not close in meaning is left out below this share of the best score.
 LEAST_SHARE = 0.45
 # How many rows a large space's index proposes. The most is pgvector's.
@@ -67,6 +69,7 @@ class Matcher:
         self.filters = filters
         self.wanted = wanted
         terms = query_terms(query)
+        self.word_count = sum(terms.values())
         with Request(query if terms else "") as request:  # the embedder works while the words are scored
             self.type_ids = types_named_by(read, terms)
             self.words = rank(
@@ -159,6 +162,8 @@ class Matcher:
             for place, terms in terms_at(SearchRow, candidates).items():
                 is_exact[self.words.position(place)] = phrase in f" {terms} "
         bonus = is_exact * np.float32(EXACT_BONUS)
+        if self.word_count >= SEVERAL_WORDS:
+            bonus += has_every_word * np.float32(EVERY_WORD_BONUS)
         bonus[self.named] = 2 * EXACT_BONUS
         return bonus
 

@@ -51,6 +51,7 @@ def test_an_exact_name_or_phrase_comes_before_a_closer_meaning(meaning, gpt):
     meaning.embed()
     assert gpt.titles("pet")[0] == "Pet"
     assert gpt.titles("failed: pet boat")[0] == gpt.titles("E_4021")[0] == "Log"
+    assert gpt.titles("boat word7 pet")[0] == "Log"
 
 
 def test_distant_matches_are_marked(meaning, gpt, owner):
@@ -138,6 +139,16 @@ def test_a_claim_found_by_meaning_is_shown_and_seen_and_no_other(meaning, gpt, c
     hit = claude.search(query="teeth")["results"][0]
     assert (hit["id"], hit["subject_type"]) == (saved["experience_id"], "dentist")
     assert [has_seen(claude, id) for id in claims] == [True, True, False]
+
+
+def test_what_no_longer_holds_has_no_vector(meaning, gpt):
+    saved = gpt.save("Mia", "A friend.", "dentist", facts={"allergy": "nuts"})
+    meaning.embed()
+    for claim_id in (saved["claim_id"], saved["facts"][0]["claim_id"]):
+        gpt.take_stance(claim_id=claim_id, stance="withdraw")
+    assert set(Vector.objects.values_list("kind", flat=True)) == {Vector.Kind.TEXT}
+    gpt.delete_experience(id=saved["experience_id"])
+    assert stored_vectors() == set()
 
 
 def test_a_name_that_means_its_type_does_not_reveal_it(meaning, gpt, claude):
