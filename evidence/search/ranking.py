@@ -16,7 +16,7 @@ from testgraph.kernel.context import Read
 from testgraph.kernel.text import name_key
 from testgraph.textindex.analyser import query_compounds, query_terms, text_terms
 from testgraph.textindex.meaning.client import Request, State
-from testgraph.textindex.meaning.comparing import compare
+from testgraph.textindex.meaning.comparing import StoredVectors
 from testgraph.textindex.meaning.fusion import Fusion, Match
 from testgraph.textindex.meaning.vectors import QueryVector
 from testgraph.textindex.queries import Place, terms_at
@@ -79,9 +79,10 @@ class Matcher:
                 stand_ins={word: set(map(type_term, ids)) for word, ids in self.type_ids.items()},
                 favour=True,
             )
+            stored = StoredVectors(self.words.starts) if request.was_sent else None
             self.state, vector = request.answer()
         self.named = self._named_positions() if vector else []
-        self.fusion = self._fuse(vector) if vector else None
+        self.fusion = self._fuse(stored, vector) if stored and vector else None
 
     def most_relevant(self) -> dict[Place, str]:
         """The ids of the best rows that pass the filters, best first."""
@@ -126,9 +127,9 @@ class Matcher:
             )
         return rows
 
-    def _fuse(self, vector: QueryVector) -> Fusion | None:
+    def _fuse(self, stored: StoredVectors, vector: QueryVector) -> Fusion | None:
         nearest = min(max(2 * self.wanted, LEAST_NEAREST), MOST_NEAREST)
-        comparison = compare(vector, self.words.starts, self._shortlist, nearest)
+        comparison = stored.compare(vector, self._shortlist, nearest)
         # Looking a subject up by its name must not show its type or facts, which a blind review depends on.
         return Fusion(self.words, comparison, texts_only=bool(self.named)) if comparison else None
 

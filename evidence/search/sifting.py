@@ -11,6 +11,7 @@ from testgraph.textindex.queries import Place, ids_at
 from testgraph.textindex.ranking import Ranking
 
 SIFTED_PER_RESULT = 12
+TELLING_SAMPLE, MOST_GUESSED_FROM = 3, 1_000
 
 
 def fairly_mixed(ranking: Ranking, filters: Filters, wanted: int) -> dict[Place, str]:
@@ -46,6 +47,9 @@ def _most_relevant(ranking: Ranking, filters: Filters, wanted: int) -> list[tupl
         ids = {(space_id, number): id for space_id, number, id in passed}
         if len(ids) >= wanted or len(best) < reach:
             return [(place, ids[place]) for place in best if place in ids][:wanted]
+        if len(ids) >= TELLING_SAMPLE and reach <= MOST_GUESSED_FROM:
+            reach = 2 * reach * wanted // len(ids)  # at the rate that they pass, with a margin
+            continue
         reach *= 6
         allowed = SearchRow.objects.filter(filters.seeking, space_id__within=ranking.starts)
         if len(places := list(allowed.values_list("space_id", "number")[: reach + 1])) <= reach:

@@ -69,6 +69,9 @@ class Command(commands.Command):
             "TESTGRAPH_LISTENING_ON": local,
             "OPENBLAS_NUM_THREADS": "1",
             "MALLOC_ARENA_MAX": "2",
+            # It would also hand each search's arrays back to the system, and fault them in again for the next.
+            "MALLOC_MMAP_THRESHOLD_": "4000000",
+            "MALLOC_TRIM_THRESHOLD_": "32000000",
         }
         if CHECKOUT:
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")]))

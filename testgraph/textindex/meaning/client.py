@@ -59,6 +59,10 @@ class Request:
         if self.connection:
             self.connection.close()
 
+    @property
+    def was_sent(self) -> bool:
+        return self.connection is not None
+
     def answer(self) -> tuple[State, QueryVector | None]:
         if not self.connection:
             return _state_without_embedder(), None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import simsimd
@@ -42,52 +43,72 @@ class Comparison:
         raise IndexError(entry)
 
 
-def compare(query: QueryVector, starts: dict[str, int], shortlist: Shortlist, nearest: int) -> Comparison | None:
-    """None if these spaces have no vectors by the query's model."""
-    stamps = queries.stamps(starts)
-    if not stamps or queries.index_version(IndexVersion.MODEL) != query.model:
-        return None
-    large = indexed_spaces(stamp.space_id for stamp in stamps)
-    blocks = load_blocks([stamp for stamp in stamps if stamp.space_id not in large])
-    total = sum((block.total for block in blocks), np.zeros_like(query.values))
-    count = float(sum(block.text_count for block in blocks))
-    for space_id in sorted(large):
-        own = [stamp for stamp in stamps if stamp.space_id == space_id]
-        step = max(len(own) // SAMPLED_BLOCKS, 1)
-        for block in load_blocks(own[::step]):
-            total += block.total * step
-            count += block.text_count * step
-    usual = total / (count + NEUTRAL_TEXTS)
-    unusual = unit(query.values - usual)
+class _Columns(NamedTuple):
+    positions: np.ndarray
+    kinds: np.ndarray
+    groups: np.ndarray
+    inverse_lengths: np.ndarray
 
-    def all_blocks() -> Iterator[Block]:
-        yield from blocks
-        for space_id in sorted(large):
-            numbers = queries.nearest_numbers(space_id, unusual.tolist(), nearest)
+
+class StoredVectors:
+    """The vectors of some spaces. They can be gathered while the query is still being embedded."""
+
+    def __init__(self, starts: dict[str, int]) -> None:
+        self.starts = starts
+        stamps = queries.stamps(starts)
+        self.model = queries.index_version(IndexVersion.MODEL) if stamps else None
+        self.large = sorted(indexed_spaces(stamp.space_id for stamp in stamps))
+        self.blocks = load_blocks([stamp for stamp in stamps if stamp.space_id not in self.large])
+        self.columns = [self._columns(self.blocks)] if self.blocks else []
+
+        weighted = [(block, 1) for block in self.blocks]
+        for space_id in self.large:
+            own = [stamp for stamp in stamps if stamp.space_id == space_id]
+            step = max(len(own) // SAMPLED_BLOCKS, 1)
+            weighted += ((block, step) for block in load_blocks(own[::step]))
+        count = sum(block.text_count * weight for block, weight in weighted)
+        self.usual = sum(block.total * weight for block, weight in weighted) / (count + NEUTRAL_TEXTS)
+
+    def compare(self, query: QueryVector, shortlist: Shortlist, nearest: int) -> Comparison | None:
+        """None if there are no vectors by the query's model."""
+        if self.model != query.model:
+            return None
+        unusual = unit(query.values - self.usual)
+        both = to_int8(np.array([unusual, query.values]))
+        products = [_products(block, both) for block in self.blocks]
+        parts = [block.parts for block in self.blocks]
+        columns = list(self.columns)
+        for block in self._shortlisted(unusual, shortlist, nearest):
+            products.append(_products(block, both))
+            parts.append(block.parts)
+            columns.append(self._columns([block]))
+        if not columns:
+            return None
+
+        joined = columns[0] if len(columns) == 1 else _Columns(*map(np.concatenate, zip(*columns, strict=True)))
+        scores, cosines = (
+            row * joined.inverse_lengths * scale
+            for row, scale in zip(np.concatenate(products, axis=1), inverse_lengths(both), strict=True)
+        )
+        scores -= np.sum(unusual * self.usual)
+        closeness = cosines / np.float32(query.spread)
+        return Comparison(joined.positions, joined.kinds, joined.groups, scores, closeness, parts)
+
+    def _shortlisted(self, vector: np.ndarray, shortlist: Shortlist, nearest: int) -> Iterator[Block]:
+        for space_id in self.large:
+            numbers = queries.nearest_numbers(space_id, vector.tolist(), nearest)
             for batch in sql.batches(sorted(set(shortlist(space_id, numbers))), ROWS_AT_ONCE):
                 if rows := queries.vectors_at(space_id, batch):
                     yield Block.of(space_id, rows)
 
-    both = to_int8(np.array([unusual, query.values]))
-    products, inverses, positions, kinds, groups, parts = [], [], [], [], [], []
-    for block in all_blocks():
-        products.append(np.asarray(simsimd.cdist(block.matrix, both, metric="dot", out_dtype="float32")))
-        inverses.append(block.inverse_lengths)
-        positions.append(block.numbers + starts[block.space_id])
-        kinds.append(block.kinds)
-        groups.append(block.groups)
-        parts.append(block.parts)
-    if not parts:
-        return None
-    scales = np.concatenate(inverses)
-    scores, plain = (
-        column * scales * scale for column, scale in zip(np.concatenate(products).T, inverse_lengths(both), strict=True)
-    )
-    return Comparison(
-        positions=np.concatenate(positions, dtype=np.intp),
-        kinds=np.concatenate(kinds),
-        groups=np.concatenate(groups),
-        scores=scores - np.float32(unusual @ usual),
-        closeness=plain / np.float32(query.spread),
-        parts=parts,
-    )
+    def _columns(self, blocks: list[Block]) -> _Columns:
+        return _Columns(
+            np.concatenate([block.numbers + self.starts[block.space_id] for block in blocks], dtype=np.intp),
+            np.concatenate([block.kinds for block in blocks]),
+            np.concatenate([block.groups for block in blocks]),
+            np.concatenate([block.inverse_lengths for block in blocks]),
+        )
+
+
+def _products(block: Block, vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(simsimd.cdist(vectors, block.matrix, metric="dot", out_dtype="float32"))

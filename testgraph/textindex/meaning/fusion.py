@@ -18,6 +18,7 @@ LABEL_SHARE = 0.7
 # The share of the gap to a better row that a row makes up. An answer often follows the text that names its topic.
 FROM_PREVIOUS, FROM_NEXT, FROM_GROUP, FROM_LABEL = 0.4, 0.2, 0.25, 0.8
 LIFTING_ROWS = 20
+SAMPLED_ROWS = 4_000
 LEAST_SCORE = 1e-4
 NONE = -1.0
 
@@ -67,7 +68,9 @@ class Fusion:
     def matches(self, positions: list[int]) -> dict[int, Match]:
         comparison = self.comparison
         matches = {position: Match() for position in positions}
-        entries = np.flatnonzero(np.isin(comparison.positions, positions) & self.counted)
+        is_wanted = np.zeros(len(self.groups), bool)
+        is_wanted[positions] = True
+        entries = np.flatnonzero(is_wanted.take(comparison.positions) & self.counted)
         for entry in entries[np.argsort(comparison.scores[entries])].tolist():  # the best passage comes last
             match = matches[int(comparison.positions[entry])]
             if comparison.kinds[entry] == Vector.Kind.TEXT:
@@ -112,7 +115,10 @@ class Fusion:
 
     def _lift_by_groups(self, scores: np.ndarray) -> None:
         count = min(LIFTING_ROWS, len(scores))
-        best_rows = np.argpartition(scores, -count)[-count:]
+        # The best of a sample give a floor, below which the selection need not look.
+        sample = scores[:: max(len(scores) // SAMPLED_ROWS, 1)]
+        candidates = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+        best_rows = candidates[np.argpartition(scores[candidates], -count)[-count:]]
         for group in set(self.groups[best_rows].tolist()) - {0}:
             rows = np.flatnonzero(self.groups == group)
             scores[rows] += FROM_GROUP * (scores[rows].max() - scores[rows])
