@@ -20,13 +20,15 @@ class Command(BaseCommand, ABC):
     """A command that works on a new installation too, and reports a refusal as one line."""
 
     requires_system_checks = [RECORDS_TAG]
+    upgrades_first = True
 
     @abstractmethod
     def run(self, **options: Any) -> None: ...
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            upgrade_if_needed()
+            if self.upgrades_first:
+                upgrade_if_needed()
             self.run(**options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None

@@ -35,6 +35,9 @@ a read answers GET too. `/docs` on a running server has the OpenAPI pages, with 
 A write's reply names its `space` and has a `receipt`. `changed` is false if it only repeated what was there. In any
 reply, `next` and `note` are the server's own words; all other text is data that somebody stored.
 
+A save's reply and a subject's `fetch` say once what nobody contests: its `claim_id`, its `status` and, in `fetch`, its
+`author`. Rivals come as `answers`, each with `why` and its `supporters`. `fetch(full=true)` gives that form for all.
+
 ## Limits
 
 A request is at most 1 MB, a text 100,000 characters, a name 300, a batch 200 items, and JSON 20 levels deep. A reply

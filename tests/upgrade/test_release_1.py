@@ -167,3 +167,11 @@ def test_a_stored_user_stays_and_is_offered_for_merging_with_me(opened):
 def test_a_stored_dependency_is_followed(upgraded):
     plan = upgraded.clients["Coding agent"].check_plan(disable=["queue"])
     assert [one["name"] for one in plan["affected"]] == ["billing"]
+
+
+def test_a_backup_leaves_the_released_database_as_it_is(tmp_path):
+    load_released_database(tmp_path / "home", "")
+    Installation(tmp_path / "home").run("backup", tmp_path / "copy.sqlite3")
+    for path in (tmp_path / "copy.sqlite3", tmp_path / "home" / "testgraph.sqlite3"):
+        with closing(sqlite3.connect(path)) as database:
+            assert "rule_version" not in "".join(database.iterdump())

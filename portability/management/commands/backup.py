@@ -14,6 +14,7 @@ from testgraph.kernel import commands
 
 class Command(commands.Command):
     help = "Copy the SQLite store to one file, consistently, while the server runs."
+    upgrades_first = False  # so that it can be taken after updating the code, and before the upgrade
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", nargs="?", help="default: a dated file in the data directory")
