@@ -6,7 +6,8 @@ from typing import Any
 from deliberation.models import Relay
 from deliberation.relaying import keep
 from evidence.known import Known
-from evidence.models import Identifier, NameWithdrawal, Subject, SubjectName
+from evidence.models import Experience, Identifier, NameWithdrawal, Subject, SubjectName
+from evidence.replies.experiences import live_experiences
 from evidence.search.indexing import names_changed, placed_in
 from evidence.subjects import Directory, Mention, identifier_key, new_identifiers
 from testgraph.kernel import sql
@@ -14,6 +15,8 @@ from testgraph.kernel.context import Write
 from testgraph.kernel.errors import Code, Refusal, not_found
 from testgraph.kernel.text import name_key, predicate_key
 from testgraph.textindex.names import add_names
+
+MOST_SUSPECTS = 10
 
 
 def add_identifiers(write: Write, subject: Known, identifiers: dict[str, str]) -> None:
@@ -53,6 +56,16 @@ def withdraw_aliases(write: Write, subject: Known, aliases: Sequence[str], relay
             message = "That is a subject's name, not an alias. If it came by a merge, use take_stance on the merge."
             raise Refusal(Code.CONFLICT, message, alias=alias)
         withdraw(write, names, relay)
+
+
+def saved_since_aliases(write: Write, subject: Known, aliases: Sequence[str]) -> list[Experience]:
+    """These may have come by one of the aliases. A save does not keep the name that it used."""
+    given = SubjectName.objects.filter(named__canonical_id=subject.canonical_id, space_id__within=[write.space.id])
+    first = given.filter(key__in=[name_key(alias) for alias in aliases]).order_by("id").first()
+    if first is None:
+        return []
+    saved = live_experiences(subject.canonical_id).filter(space_id__within=[write.space.id])
+    return list(saved.filter(created_at__gt=first.created_at).order_by("-id")[:MOST_SUSPECTS])
 
 
 def withdraw_identifiers(write: Write, subject: Known, identifiers: dict[str, str], relay: Relay | None = None) -> None:

@@ -9,7 +9,7 @@ from deliberation.claims.cases import Case, answers_of
 from deliberation.claims.citations import Grounds
 from deliberation.claims.kinds import KINDS, Place, by_kind
 from deliberation.claims.loading import QuestionSet, key_of
-from deliberation.claims.overruling import call_earlier_values_wrong, call_wrong, give_up_rivals
+from deliberation.claims.overruling import call_earlier_values_wrong, call_wrong, give_up_rivals, with_implied_start
 from deliberation.models import Claim, Relay, Stance
 from deliberation.rule import Earlier, Status
 from testgraph.kernel.context import Write
@@ -54,7 +54,7 @@ def assert_claims(write: Write, assertions: Sequence[Assertion]) -> list[Taken]:
         role = _role(case, assertion, places[draft.id])
         claim = _find_or_add(write, case, draft, places[draft.id])
         saying = Saying(AGREE, assertion.grounds, assertion.dating, role, assertion.source_id, assertion.relay)
-        taken.append(batch.take(case, claim, saying))
+        taken.append(batch.take(case, claim, with_implied_start(batch, case, claim, saying)))
         if assertion.dating.earlier == Earlier.WRONG:
             call_earlier_values_wrong(batch, case, claim, saying)
     batch.commit()

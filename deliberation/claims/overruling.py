@@ -5,8 +5,30 @@ from dataclasses import replace
 from deliberation.claims.batch import AGREE, DISAGREE, WITHDRAW, Saying, StanceBatch
 from deliberation.claims.cases import Case, answers_of
 from deliberation.models import Claim, Stance
-from deliberation.rule import UNDATED, Status
+from deliberation.rule import UNDATED, Earlier, Status
 from testgraph.kernel.moments import start_of
+
+
+def with_implied_start(batch: StanceBatch, case: Case, claim: Claim, saying: Saying) -> Saying:
+    """A word on the earlier values that gives no `valid_from` may still be about a known day."""
+    dating = saying.dating
+    if dating.valid_from or dating.valid_until or dating.earlier not in (Earlier.WRONG, Earlier.ENDED):
+        return saying
+    own = _own_statements(batch, case, claim) if claim.holds else []
+    standing = [other for other in _other_values(case, claim) if other.holds]
+    if not standing:  # a repeat
+        starts = [one.valid_from for one in own if one.earlier == dating.earlier]
+    elif dating.earlier == Earlier.WRONG:  # the right value takes the wrong one's place, or an older one would return
+        wrong = {other.id for other in _earlier_values(batch, case, claim, saying) if other.holds}
+        starts = [one.valid_until for one in case.claims if one.retired_as == "outdated" and one.successor_id in wrong]
+    elif dating.observed_at:
+        starts = []
+    else:  # it settles a dispute, and the voice has said when its own value held
+        latest_rival = max(start_of(other.date) for other in standing)
+        dates = filter(None, (one.valid_from or one.observed_at for one in own))
+        starts = [date for date in dates if latest_rival < start_of(date) <= batch.write.now]
+    start = max(filter(None, starts), key=start_of, default="")
+    return replace(saying, dating=replace(dating, valid_from=start))
 
 
 def call_earlier_values_wrong(batch: StanceBatch, case: Case, claim: Claim, saying: Saying) -> None:
@@ -59,4 +81,13 @@ def _earlier_values(batch: StanceBatch, case: Case, claim: Claim, saying: Saying
     # What it replaced earlier on is history, unless this call repeats the one that replaced it.
     own = [stance for stance in case.stances_of(batch.write.voice) if stance.claim_id == claim.id]
     is_a_repeat = bool(date) or any(stance.replaces_id for stance in own) or not standing
-    return standing + (replaced if is_a_repeat else [])
+    was_said = any(
+        one.earlier == Earlier.WRONG and one.created_at < batch.write.now
+        for one in case.stances
+        if (one.voice, one.claim_id) == (batch.write.voice, claim.id)
+    )
+    return standing + (replaced if is_a_repeat and not was_said else [])
+
+
+def _own_statements(batch: StanceBatch, case: Case, claim: Claim) -> list[Stance]:
+    return [one for one in case.stances_of(batch.write.voice) if one.claim_id == claim.id and one.position == AGREE]

@@ -44,6 +44,7 @@ class EvidenceLine(Output):
     rating: int | float | None = None
     date: str
     revision: int
+    superseded: list[str] | None = None  # facts saved with it that no longer hold
 
 
 class PersonSaid(Output):

@@ -10,7 +10,7 @@ from deliberation.queries import names_of
 from deliberation.replies.parts import EvidenceLine
 from evidence.causal.reach import Reach, Role
 from evidence.models import Experience, SearchRow, Subject
-from evidence.replies.experiences import experience_lines
+from evidence.replies.experiences import experience_lines, with_superseded
 from testgraph.kernel.context import Read
 
 # For each subject, so that a much-discussed one cannot crowd out the one incident on another.
@@ -67,5 +67,5 @@ def note_views(read: Read, notes: list[FoundNote]) -> list[PlanNote]:
             role=note.role,
             older_notes=note.older or None,
         )
-        for note, line in zip(notes, lines, strict=True)
+        for note, line in zip(notes, with_superseded(read, lines), strict=True)
     ]

@@ -151,6 +151,8 @@ def _advice(plan: Plan, cut: list[str]) -> Iterator[str]:
         yield "The check is incomplete: see stopped_early."
     if totals.notes:
         yield "Read notes first."
+    if any(note.superseded for note in plan.notes):
+        yield "The facts that a note lists as superseded no longer hold: fetch its subject_id for the present."
     if any(note.older_notes for note in plan.notes):
         yield "Where a note counts older_notes, fetch its subject_id for them."
     if totals.conflicts:

@@ -11,12 +11,14 @@ from deliberation.models import Claim
 from deliberation.relaying import Relayed, relay_for
 from deliberation.replies.advice import advice
 from deliberation.replies.answers import QuestionView, present
+from deliberation.replies.parts import EvidenceLine
 from deliberation.rule import Status, weakest
 from evidence.kinds.classification import classification
 from evidence.known import Known, SubjectSummary, brief
 from evidence.me import space_of_me
 from evidence.models import CLASSIFICATION_KIND, Experience, Subject
-from evidence.naming import add_aliases, add_identifiers, withdraw_aliases, withdraw_identifiers
+from evidence.naming import add_aliases, add_identifiers, saved_since_aliases, withdraw_aliases, withdraw_identifiers
+from evidence.replies.experiences import experience_lines
 from evidence.replies.outcomes import NEAR_MATCH_ADVICE, FactOutcome, classification_status, fact_advice, fact_outcomes
 from evidence.similar import SubjectCandidate, near_matches, other_selves, the_person
 from evidence.stating import NO_TERMS, FactDates, fact_assertions, settle_other_values
@@ -78,6 +80,7 @@ class Enriched(WriteOutput):
     subject_id: str
     status: str = Field(description="The weakest of the facts' statuses, or the classification's if there are none")
     classification_status: str
+    maybe_misfiled: list[EvidenceLine] | None = Field(None, description="Saved since a withdrawn alias was given")
     aliases: list[str] | None = None
     identifiers: dict[str, str] | None = None
     facts: list[FactOutcome]
@@ -153,6 +156,12 @@ def enrich_subject(write: Write, args: EnrichmentInput) -> Enriched:
     notes = [advice(taken), fact_advice(taken, facts, terms.dating)]
     if namesakes:
         notes.append(f"An alias is another subject's name, and goes on meaning that one. {NEAR_MATCH_ADVICE}")
+    suspects = saved_since_aliases(write, subject, args.withdraw_aliases)
+    if suspects:
+        notes.append(
+            "Some of maybe_misfiled may have come here by that alias. Move each that did, with its facts, by "
+            "correct_experience(id, subject=...)."
+        )
     return Enriched(
         subject_id=subject.canonical_id,
         status=weakest(one.claim.status for one in taken) if taken else classified,
@@ -160,6 +169,7 @@ def enrich_subject(write: Write, args: EnrichmentInput) -> Enriched:
         aliases=args.aliases or None,
         identifiers=args.identifiers or None,
         facts=facts,
+        maybe_misfiled=experience_lines(write, [(one, one.current) for one in suspects], 200) or None,
         near_matches=namesakes or None,
         next=" ".join(filter(None, notes)) or None,
     )

@@ -134,7 +134,7 @@ def save_experience(write: Write, args: ExperienceInput) -> ExperienceSaved:
     [saved] = record_experiences(write, [given])
     other_values = settle_other_values(write, saved.claims, saved.terms)
 
-    reply = _reply(write, saved, path)
+    reply = _reply(write, saved, path, args.subject)
     facts = [one for one in saved.claims if one.claim.kind == FACT_KIND]
     reply.facts = fact_outcomes(write, facts, other_values) or None
     for one in details.unsettled:
@@ -153,7 +153,7 @@ def save_experience(write: Write, args: ExperienceInput) -> ExperienceSaved:
     return reply
 
 
-def _reply(write: Write, saved: Recorded, path: ResolvedPath | None) -> ExperienceSaved:
+def _reply(write: Write, saved: Recorded, path: ResolvedPath | None, named_as: str) -> ExperienceSaved:
     subject = saved.subject
     classified = next((one for one in saved.claims if one.claim.kind == CLASSIFICATION_KIND), None)
     reply = ExperienceSaved(
@@ -167,7 +167,7 @@ def _reply(write: Write, saved: Recorded, path: ResolvedPath | None) -> Experien
     if not saved.is_new:
         reply.note = "You had saved this experience already; it was not stored twice."
     elif not saved.subject_is_new:
-        reply.attached_to = attachment(write, subject)
+        reply.attached_to = attachment(write, subject, named_as)
     if classified:
         reply.claim_id = classified.claim.id
         reply.status = reply.type_status

@@ -11,6 +11,7 @@ from django.utils import timezone
 from deliberation.models import PAST
 from evidence.models import FACT_KIND, RELATION_KIND
 from evidence.recall import cues
+from evidence.recall.afterwords import Afterwords
 from evidence.recall.answering import fading
 from evidence.recall.dates import coming_up
 from evidence.recall.lines import Lines
@@ -38,13 +39,16 @@ class Briefing:
     def __init__(self, lines: Lines, most: int) -> None:
         """`most` is about how many lines a page has room for."""
         self.lines, self.shelf, self.most = lines, lines.shelf, most
-        about_self = [id for myself in self.shelf.selves for id in self.shelf.latest_words(myself, MOST_READ)]
+        self.afterwords = Afterwords(lines)
+        about_self = self.afterwords.row_ids
         told = [id for id, _ in self.shelf.told[:MOST_READ]] or self._latest_imported()
         self.words = Words(lines, [*about_self, *told])
         standing = self._standing(about_self, told)
         # Words that came with facts say little more than those do.
         only_words = [id for id in about_self if not self.words.claims[id] and id not in standing]
+        vital = [id for id in only_words if cues.VITAL.search(self.words.rows[id].text or "")]
         self.offers = [
+            *self._section(PERSON, 1.25, map(self.words.lines_with, vital)),
             *self._section(PERSON, 1.3, self._facts_of_the_person()),
             *self._section(PERSON, 0.6, map(self.words.lines_with, only_words)),
             *self._section(STANDING, 1.0, map(self.words.lines_with, standing)),
@@ -64,8 +68,8 @@ class Briefing:
 
     def _facts_of_the_person(self) -> Iterator[list[Line]]:
         fields = [claim for myself in self.shelf.selves for claim in self.shelf.fields(myself)]
-        fields.sort(key=lambda claim: (not cues.VITAL.search(claim.predicate), not cues.BASIC.search(claim.predicate)))
-        return map(self.lines.lines_with, fields)
+        fields.sort(key=lambda claim: cues.rank_of_field(claim.predicate))
+        return map(self.afterwords.lines_with, fields)
 
     def _standing(self, about_self: list[str], told: list[str]) -> list[str]:
         rows = self.words.rows
@@ -91,7 +95,7 @@ class Briefing:
         latest = {id: shelf.latest_words(id, 1) for id in closest}
         words = Words(lines, chain(*latest.values()))
         for place, subject_id in enumerate(closest):
-            groups = [lines.lines_with(links[subject_id])] if subject_id in links else []
+            groups = [self.afterwords.lines_with(links[subject_id])] if subject_id in links else []
             groups += map(lines.lines_with, shelf.fields(subject_id)[:3])
             groups += map(words.lines_with, latest[subject_id])
             for depth, group in enumerate(groups):

@@ -35,19 +35,36 @@ ABOUT_THE_PAST = regex.compile(
 STANDING = regex.compile(
     r"\b(always|never|prefer\w*|please|don['’]?t|do not|avoid|hate|dislike|can['’]?t stand|rather|call me|"
     r"from now on|must|rules?|conventions?|instructions?|immer|niemals|bitte|siempre|nunca|toujours|jamais|sempre)\b|"
-    r"いつも|必ず|ください|ないで|苦手|嫌い",
+    r"^(use|keep|write|reply|answer|respond|be|no|skip|only)\b|いつも|必ず|ください|ないで|苦手|嫌い",
     regex.IGNORECASE,
 )
 # Of a note on any subject: "I always take oat milk", "We never deploy on Fridays".
-OWN_RULE = regex.compile(r"\b(i|we|user) (always|never|prefers?|hates?)\b|\bfrom now on\b", regex.IGNORECASE)
+OWN_RULE = regex.compile(
+    r"(\b(i|we|user) |^|[.;:] )(always|never(?! again)|prefers?|must|do not|don['’]t)\b|\bfrom now on\b",
+    regex.IGNORECASE,
+)
 # Of a subject's name or type.
 RULES = regex.compile(r"prefer|instruction|convention|guideline|polic(y|ies)|\bstyle\b|\brules?\b", regex.IGNORECASE)
 BASIC = regex.compile(r"name|pronoun|city|home|lives|address|employer|work|job|occupation|language|time_?zone")
 # An answer given in ignorance of these can do harm, so they are the last to be left out.
-VITAL = regex.compile(r"allerg|intoleran|medicat|diet|アレルギー|薬", regex.IGNORECASE)
+VITAL = regex.compile(
+    r"al+erg|intoleran|anaphyla|\bhives\b|medicat|diagnos|diet|アレルギー|蕁麻疹|服用|持病", regex.IGNORECASE
+)
+# The words of a question, and those that an AI might have used in the name of a fact or a relation.
+KINDRED = {
+    "boss manager": "boss manager reports manages supervisor",
+    "husband wife spouse partner": "husband wife spouse partner married dating",
+    "work job office employer": "work job office employer employed company occupation",
+    "live home address": "live home address city residence",
+    "mum mom mother": "mum mom mother parent",
+    "dad father": "dad father parent",
+    "kid child children son daughter nephew niece": "child children son daughter parent",
+    "eat food cook": "allergy diet",
+}
 
 # In standard deviations above chance, as in search. A name is a word or two, so it never comes very close.
 LEAST_LIKENESS = 3.0
+SURE_FIT = 0.9
 MOST_COMPARED = 40
 LONGEST_NAME, MOST_WORDS = 5, 80
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]|(?:(?![\p{Han}\p{Hiragana}\p{Katakana}])\w)+")
@@ -59,6 +76,9 @@ class Asked:
     def __init__(self, query: str) -> None:
         self.query = query
         self.terms = {term for term, counts_alone in query_terms(query).items() if counts_alone}
+        self._kindred = {
+            term for said, meant in KINDRED.items() if self.has_words_of(said) for term in text_terms(meant)
+        }
         self.is_personal = bool(FIRST_PERSON.search(query))
         self.is_about_the_past = bool(ABOUT_THE_PAST.search(query))
         self._vector = _embedded(query)
@@ -69,12 +89,13 @@ class Asked:
     def fit_of(self, names: Iterable[str]) -> dict[str, float]:
         """Up to 1, for those of the names that it speaks of, by a word or in meaning."""
         names = list(dict.fromkeys(names))
-        fits = {name: 1.0 for name in names if self.has_words_of(name)}
+        fits = {name: 0.9 for name in names if not self._kindred.isdisjoint(text_terms(_spaced(name)))}
+        fits |= {name: 1.0 for name in names if self.has_words_of(name)}
         likeness = {name: self._likeness(name) for name in names[:MOST_COMPARED]}
         best = max(likeness.values(), default=0)
         for name, value in likeness.items():
             if value >= max(LEAST_LIKENESS, 0.75 * best):
-                fits.setdefault(name, 0.9 * value / best)
+                fits.setdefault(name, 0.85 * value / best)
         return fits
 
     def _likeness(self, name: str) -> float:
@@ -86,6 +107,10 @@ class Asked:
             self._vector = None  # the embedder is in trouble, so do not wait for it again
             return 0
         return float(vector.values @ self._vector.values) / vector.spread
+
+
+def rank_of_field(name: str) -> tuple[bool, bool]:
+    return not VITAL.search(name), not BASIC.search(name)
 
 
 def possible_names(text: str) -> set[str]:

@@ -1,7 +1,8 @@
 """The days that are coming, from facts' values, from their periods and from experiences' dates."""
 
 import re
-from datetime import date, datetime, time, timedelta
+from collections.abc import Iterator
+from datetime import MAXYEAR, date, datetime, time, timedelta
 
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
@@ -19,10 +20,16 @@ from testgraph.kernel.moments import days_of, read_moment
 
 HORIZON = timedelta(days=366)
 YEARLY_HORIZON = timedelta(days=90)
-MOST_READ, MOST_DATES = 2_000, 30
+YEARLESS_HORIZON = timedelta(days=180)  # further off, "on 3 May" more likely means the last one
+MOST_READ, MOST_NOTES, MOST_DATES = 2_000, 300, 30
 YEARLY = "birthday|birth_?date|date_?of_?birth|^born|^dob$|anniversar|誕生日|記念日"
 _MONTH_AND_DAY = re.compile(r"--(\d\d-\d\d)")
+_JAPANESE_DAY = re.compile(r"(\d{4})年(\d\d?)月(\d\d?)日")
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+_NUMBER = r"\d\d?(?:st|nd|rd|th)?"
+_A_DAY = re.compile(rf"\b(?:\d{{4}}-\d\d?-\d\d?|(?:{_NUMBER} {_MONTH}|{_MONTH} {_NUMBER})(?:,? \d{{4}})?)\b")
 _LEAP_YEAR = 2000
+_DEFAULTS = (date(_LEAP_YEAR, 1, 1), date(_LEAP_YEAR + 4, 3, 2))
 
 
 def coming_up(lines: Lines) -> list[list[Line]]:
@@ -38,9 +45,25 @@ def coming_up(lines: Lines) -> list[list[Line]]:
 
     planned = shelf.rows().filter(dated__range=(timezone.now(), timezone.now() + HORIZON)).order_by("dated")
     plans = list(planned.values_list("dated", "id")[:MOST_DATES])
-    words = Words(lines, (id for _, id in plans))
-    found += ((dated.date(), words.lines_with(id)) for dated, id in plans)
+    told = [id for id, _ in shelf.told[:MOST_NOTES]]
+    words = Words(lines, [*told, *(id for _, id in plans)])
+    noted = [(dated.date(), id) for dated, id in plans]
+    for row in (words.rows[id] for id in told if not words.claims[id]):  # or its facts have the date
+        ahead = [day for day in days_named_in(row.text or "", row.dated.date()) if today <= day <= today + HORIZON]
+        noted += ((day, row.id) for day in sorted(ahead)[:1])
+    found += ((day, words.lines_with(id)) for day, id in sorted(noted)[:MOST_DATES])
     return [group for _, group in sorted(found, key=lambda one: one[0])]
+
+
+def days_named_in(text: str, said_on: date) -> Iterator[date]:
+    """A day without a year is the first such day after it was said."""
+    plain = _JAPANESE_DAY.sub(r" \1-\2-\3 ", text[:2_000])
+    for match in _A_DAY.finditer(plain):
+        if day := day_in(match[0], yearly=False):
+            yield day
+        elif day := day_in(match[0], yearly=True):
+            returns = (day + relativedelta(year=year) for year in (said_on.year, min(said_on.year + 1, MAXYEAR)))
+            yield from [one for one in returns if timedelta() <= one - said_on <= YEARLESS_HORIZON][:1]
 
 
 def day_in(value: object, *, yearly: bool) -> date | None:
@@ -62,9 +85,6 @@ def day_in(value: object, *, yearly: bool) -> date | None:
         return None
     is_whole = (one.month, one.day) == (other.month, other.day) and (yearly or one.year == other.year)
     return one.date() if is_whole else None
-
-
-_DEFAULTS = (date(_LEAP_YEAR, 1, 1), date(_LEAP_YEAR + 4, 3, 2))
 
 
 def _next_day(claim: Claim, today: date) -> date | None:

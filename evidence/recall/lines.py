@@ -12,13 +12,12 @@ from evidence.models import FACT_KIND, Subject, given_date
 from evidence.recall import wording
 from evidence.recall.page import Line
 from evidence.recall.shelf import Shelf
+from evidence.relation_names import read_relation
 from testgraph.kernel.models import ERASED_TEXT
 from testgraph.kernel.moments import moment_of, short
 from testgraph.kernel.principal import COMMONS_ID
 
 MOST_VALUES = 8  # of one field
-WORDS_LENGTH = 240
-CLAIM_ORDER, WORDS_ORDER = 0, 1
 
 
 class Lines:
@@ -48,13 +47,15 @@ class Lines:
                 rivals = [one for one in group if one.toward != claim.toward]
             ends = [claim.about]
         else:
-            said = f"{wording.named(claim.predicate)} {self.name(claim.toward)}"
             ends = [claim.about, claim.toward]
+            if read_relation(claim.predicate).inverse:  # it is stored the other way round
+                ends.reverse()
+            said = f"{wording.named(claim.content or claim.predicate)} {self.name(ends[1])}"
         source = [wording.whose_claim(self.author(claim.author_id), self._own_account), self.where(claim.space_id)]
         marks = [*wording.claim_marks(claim, rivals), *notes]
-        text = wording.line_text(wording.date_of(claim), f"{self.name(claim.about)} {said}", marks, [*source, claim.id])
+        text = wording.line_text(wording.date_of(claim), f"{self.name(ends[0])} {said}", marks, [*source, claim.id])
         reveals = (*(one.id for one in rivals), *self.type_claims(ends))
-        return Line(claim.id, claim.about, text, (CLAIM_ORDER, claim.term), claim.space_id == COMMONS_ID, reveals)
+        return Line(claim.id, claim.about, text, reveals)
 
     def name(self, subject_id: str) -> str:
         """With its context and its type, which is often all that says what it is."""
@@ -87,14 +88,14 @@ class Lines:
             self._authors |= authors_of([connection_id])
         return self._authors[connection_id]
 
-    def words_line(self, row: queries.HitRow, text: str, marks: Sequence[str]) -> Line:
+    def words_line(self, row: queries.HitRow, text: str, marks: Sequence[str], marked: Iterable[str]) -> Line:
         dated = queries.aware(row.dated)
         date = short(given_date(row.date or "", dated) if row.experienced_at else moment_of(dated))
         whose = wording.whose_words(self.author(row.author_id), row.origin, self._own_account)
-        said = f"{self.name(row.subject_id)}: {wording.quoted(text, WORDS_LENGTH + 2)}"
+        said = f"{self.name(row.subject_id)}: {wording.quoted(text, len(text))}"
         line = wording.line_text(date, said, marks, [whose, self.where(row.space_id), row.id])
         types = self.type_claims([row.subject_id])
-        return Line(row.id, row.subject_id, line, (WORDS_ORDER, ""), row.space_id == COMMONS_ID, types)
+        return Line(row.id, row.subject_id, line, (*types, *marked))
 
     def subject_line(self, row: queries.HitRow) -> Line:
         """For a subject that has nothing but its name."""
@@ -102,7 +103,7 @@ class Lines:
         date = short(moment_of(queries.aware(row.dated)))
         text = wording.line_text(date, self.name(row.subject_id), [], [whose, self.where(row.space_id), row.subject_id])
         types = self.type_claims([row.subject_id])
-        return Line(row.subject_id, row.subject_id, text, (CLAIM_ORDER, ""), row.space_id == COMMONS_ID, types)
+        return Line(row.subject_id, row.subject_id, text, types)
 
     def _shown_types(self, subject_id: str) -> list[queries.TypeRow]:
         types = [] if subject_id in self.shelf.selves else self._types[subject_id]

@@ -8,7 +8,7 @@ from pydantic import Field
 from evidence.models import SearchRow
 from evidence.recall import cues
 from evidence.recall.answering import Answer
-from evidence.recall.briefing import HEADINGS, Briefing
+from evidence.recall.briefing import CLOSEST, HEADINGS, Briefing
 from evidence.recall.leftovers import left_out
 from evidence.recall.lines import Lines
 from evidence.recall.page import Offer, Page, size_of_line
@@ -61,7 +61,9 @@ def recall(read: Read, args: RecallInput) -> TextOutput:
     for line in page.lines.values():
         read.show([line.id, *line.reveals])
     last = left_out(page, shelves, page.room + kept_back)
-    return TextOutput(text="\n".join([*notes, *page.texts(["", *HEADINGS, COMMONS]), *filter(None, [last])]))
+    return TextOutput(
+        text="\n".join([*notes, *page.texts(["", *HEADINGS, COMMONS], by_subject=CLOSEST), *filter(None, [last])])
+    )
 
 
 def _answer(shelves: list[Lines], asked: cues.Asked, most: int, notes: list[str]) -> list[Offer]:
@@ -73,7 +75,7 @@ def _answer(shelves: list[Lines], asked: cues.Asked, most: int, notes: list[str]
         else:
             offers += answer.offers
     if offers and not any(answer.is_close for answer in answers):
-        notes.append("Only distant matches were found, so this may not be stored.")
+        notes.append("Only distant matches were found. If none of these answers it, it may not be stored.")
     if answers and answers[0].state in (State.LOADING, State.UNAVAILABLE):
         notes.append(f"Only words were matched: search by meaning is {answers[0].state}.")
     return offers

@@ -12,8 +12,6 @@ class Line:
     id: str
     subject_id: str
     text: str
-    order: tuple[int, str]  # among its subject's lines
-    in_commons: bool = False
     reveals: tuple[str, ...] = ()  # the claims that it gives away, apart from itself
 
 
@@ -48,18 +46,15 @@ class Page:
                 self.passed_over |= new
         self.passed_over = {id: line for id, line in self.passed_over.items() if id not in self.lines}
 
-    def texts(self, headings: Iterable[str]) -> list[str]:
-        """Section by section. A subject's lines stay together, at the place of the weightiest."""
-        texts = []
-        for heading in headings:
-            by_subject = defaultdict(list)
-            for line in self._sections.get(heading, ()):
-                by_subject[line.in_commons, line.subject_id].append(line)
-            if heading and by_subject:
-                texts.append(heading)
-            for key in sorted(by_subject, key=lambda key: key[0]):
-                newest_first = sorted(by_subject[key], key=lambda line: line.text[:10], reverse=True)
-                texts += (line.text for line in sorted(newest_first, key=lambda line: line.order))
+    def texts(self, headings: Iterable[str], *, by_subject: str) -> list[str]:
+        """Section by section, the weightiest first. In the section `by_subject`, a subject's lines stay together."""
+        texts: list[str] = []
+        for heading in (one for one in headings if one in self._sections):
+            lines = self._sections[heading]
+            if heading == by_subject:
+                subject_ids = dict.fromkeys(line.subject_id for line in lines)
+                lines = [line for id in subject_ids for line in lines if line.subject_id == id]
+            texts += filter(None, [heading, *(line.text for line in lines)])
         return texts
 
 

@@ -8,9 +8,8 @@ from deliberation.models import Claim, Deliberation
 from deliberation.rule import Status
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, RELATION_KIND
 from evidence.recall import wording
-from evidence.recall.lines import CLAIM_ORDER, Lines
+from evidence.recall.lines import Lines
 from evidence.recall.page import Line
-from testgraph.kernel.principal import COMMONS_ID
 
 MOST_OPEN = 10
 
@@ -54,4 +53,4 @@ def _line(lines: Lines, deliberation: Deliberation, claim: Claim, said: str) -> 
     reveals = lines.type_claims([claim.about])
     if deliberation.contradiction_id:
         reveals += (claim.id, *lines.type_claims([claim.toward]))
-    return Line(deliberation.id, claim.about, text, (CLAIM_ORDER, ""), deliberation.space_id == COMMONS_ID, reveals)
+    return Line(deliberation.id, claim.about, text, reveals)

@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Set
 
-from deliberation.models import Citation, Claim, Stance
+from deliberation.models import PAST, Citation, Claim, Stance
 from deliberation.rule import Status
 from evidence import queries
 from evidence.models import FACT_KIND, RELATION_KIND
 from evidence.ratings import later_ratings
 from evidence.recall import wording
-from evidence.recall.lines import WORDS_LENGTH, Lines
+from evidence.recall.lines import Lines
 from evidence.recall.page import Line
 from evidence.replies.experiences import plain_number
 from testgraph.textindex.analyser import snippet
 
+WORDS_LENGTH = 240
 MOST_CLAIMS = 6  # that one experience brings with it
 
 
@@ -25,15 +26,17 @@ class Words:
         self.later = later_ratings([row for row in self.rows.values() if row.rater])
         self.claims = self._claims_that_cite()
 
-    def lines_with(self, row_id: str, terms: Set[str] = frozenset(), near: int = 0) -> list[Line]:
+    def lines_with(
+        self, row_id: str, terms: Set[str] = frozenset(), near: int = 0, length: int = WORDS_LENGTH
+    ) -> list[Line]:
         row = self.rows[row_id]
         marks = [f"rated {plain_number(row.rating)}/5"] if row.rating else []
         if later := self.later.get(row_id):
             marks.append(f"RATED AGAIN {later.rating}/5 on {later.date}")
         in_doubt = [claim for claim in self.claims[row_id] if _mark(claim)][:MOST_CLAIMS]
-        marks += dict.fromkeys(f"{_mark(claim)}: {wording.named(claim.predicate)}" for claim in in_doubt)
-        text = snippet(row.text or "", set(terms), WORDS_LENGTH, near=near)
-        found = [self.lines.words_line(row, text, marks)]
+        marks += dict.fromkeys(map(_marked, in_doubt))
+        text = snippet(row.text or "", set(terms), length, near=near)
+        found = [self.lines.words_line(row, text, marks, (claim.id for claim in in_doubt))]
         for claim in in_doubt:
             if claim.holds or claim.status == Status.UPCOMING:
                 found += self.lines.lines_with(claim)
@@ -66,4 +69,12 @@ def _mark(claim: Claim) -> str:
         return "DISPUTED"
     if claim.status == Status.UPCOMING:
         return "NOT YET"
-    return "" if claim.holds else "NO LONGER HOLDS"
+    if claim.holds:
+        return ""
+    return "NO LONGER HOLDS" if claim.retired_as in PAST else "NOT ACCEPTED"
+
+
+def _marked(claim: Claim) -> str:
+    """It names the value, since the words may have been corrected since."""
+    value = f" {wording.shown_value(claim, wording.RIVAL_LENGTH)}" if claim.kind == FACT_KIND else ""
+    return f"{_mark(claim)}: {wording.named(claim.predicate)}{value}"

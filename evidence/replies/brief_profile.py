@@ -33,6 +33,7 @@ class BriefEvidence(Output):
     rating: int | float | None = None
     date: str
     revision: int
+    superseded: list[str] | None = None
 
 
 class BriefProfile(SubjectOutline):

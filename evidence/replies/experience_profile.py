@@ -17,7 +17,7 @@ from evidence.models import (
     Revision,
     Subject,
 )
-from evidence.replies.experiences import plain_number
+from evidence.replies.experiences import not_holding, plain_number
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
 from testgraph.kernel.schema import Output, UserJson
@@ -67,6 +67,7 @@ class ExperienceProfile(Output):
     deleted: bool
     taken_down: str | Literal[True] | None = None  # the moderator's reason, if there is one
     erased: bool | None = None
+    superseded: list[str] | None = None  # facts saved with it that no longer hold
     subject_disputed: bool | None = None
     revision: int
     revisions: list[RevisionLine]
@@ -111,6 +112,8 @@ def experience_profile(read: Read, experience: Experience, as_of: datetime | Non
         revisions=lines if said.number > 1 else [],
         assessments=[_assessment_line(one, authors[one.author_id]) for one in assessments],
     )
+    if not as_of:
+        profile.superseded = sorted(not_holding(read, [experience.id])[0][experience.id])[:10] or None
     if said.taken_down:
         profile.taken_down = said.reason or True
     return said.text, profile

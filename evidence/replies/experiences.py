@@ -9,6 +9,8 @@ from accounts.authors import authors_of
 from deliberation.claims.citations import latest_citations
 from deliberation.models import PAST, Question, Stance
 from deliberation.replies.parts import EvidenceLine
+from deliberation.rule import Status
+from evidence import queries
 from evidence.models import Experience, Revision
 from testgraph.kernel.context import Read
 from testgraph.kernel.moments import moment_of
@@ -40,6 +42,24 @@ def experience_lines(
         )
         for experience, revision in experiences
     ]
+
+
+def not_holding(read: Read, experience_ids: list[str]) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """For each experience, the names of its facts that no longer hold, and of those that do not yet."""
+    superseded: dict[str, set[str]] = defaultdict(set)
+    upcoming: dict[str, set[str]] = defaultdict(set)
+    for fact in queries.superseded_facts(experience_ids):
+        if fact.space_id in read.principal.visible:
+            names = upcoming if fact.status == Status.UPCOMING else superseded
+            names[fact.experience_id].add(shorten(fact.field, 60))
+    return superseded, upcoming
+
+
+def with_superseded(read: Read, lines: list[EvidenceLine]) -> list[EvidenceLine]:
+    superseded = not_holding(read, [line.id for line in lines])[0]
+    for line in lines:
+        line.superseded = sorted(superseded[line.id])[:10] or None
+    return lines
 
 
 def evidence_for(read: Read, questions: Sequence[Question], most: int) -> dict[str, list[EvidenceLine]]:

@@ -76,8 +76,8 @@ def fact_advice(taken: Sequence[Taken], lines: Sequence[FactOutcome], dating: Da
 
 def parentless_place_advice(place_id: str) -> str:
     return (
-        "The place is new and is in no larger place, so related_to on its city will miss it. Put it there with "
-        f'relate_subjects: source "{place_id}", relation "part_of".'
+        "The place is new and has no parent, so related_to on a larger place will miss it. If it is in a city: "
+        f'relate_subjects, source "{place_id}", relation "part_of".'
     )
 
 

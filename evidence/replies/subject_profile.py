@@ -26,7 +26,7 @@ from evidence.models import (
     SubjectName,
 )
 from evidence.ratings import is_replaced
-from evidence.replies.experiences import experience_lines
+from evidence.replies.experiences import experience_lines, with_superseded
 from evidence.replies.outcomes import UNCLASSIFIED
 from evidence.replies.subject_facts import NOW, When, values_page
 from testgraph.kernel.context import Read
@@ -140,6 +140,7 @@ def subject_profile(read: Read, named: Subject, when: When, offsets: list[int]) 
     profile.more_facts = len(profile.facts) < len(facts) or None
     if when == NOW:  # these are known only for the present
         profile.contradictions = flags_on(read, [subject.id]).get(subject.id, [])[:5] or None
+        with_superseded(read, profile.evidence)
         profile.average_rating = _average_rating(read, subject.id)
     shown = [len(profile.facts), len(profile.relations), len(profile.evidence)]
     offsets[:] = [offset + count for offset, count in zip(offsets, shown, strict=True)]

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from deliberation.replies.answers import QuestionView
-from deliberation.replies.parts import AnswerFields
+from deliberation.replies.parts import AnswerFields, EvidenceLine
 from deliberation.rule import Status
 from evidence.replies.subject_profile import SubjectProfile
 from evidence.values import value_text
@@ -27,12 +27,17 @@ def summary(profile: SubjectProfile, as_of: datetime | None) -> str:
     if len(relations) > MOST_RELATIONS:
         lines.append("More relations are in metadata.relations.")
     shown = profile.evidence[:MOST_STATEMENTS]
-    lines += [f"{short(one.date)} {one.origin}: {shorten(one.text, 200)}" for one in shown]
+    lines += map(_evidence_line, shown)
     if left_out := profile.experience_count - len(shown):
         lines.append(
             f"Not shown here: {count_of(left_out, 'older statement')}, in metadata.evidence. They may still hold."
         )
     return "\n".join(lines)
+
+
+def _evidence_line(said: EvidenceLine) -> str:
+    outdated = f" (no longer holds: {', '.join(said.superseded)})" if said.superseded else ""
+    return f"{short(said.date)} {said.origin}{outdated}: {shorten(said.text, 200)}"
 
 
 def _fact_line(fact: QuestionView) -> str:

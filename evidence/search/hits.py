@@ -16,7 +16,7 @@ from evidence import queries
 from evidence.causal.contradictions import flags_on
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, given_date
 from evidence.ratings import LaterRating, later_ratings
-from evidence.replies.experiences import plain_number
+from evidence.replies.experiences import not_holding, plain_number
 from evidence.replies.outcomes import UNCLASSIFIED
 from evidence.search.filters import Filters
 from evidence.search.indexing import fact_terms
@@ -72,7 +72,7 @@ def hits_for(read: Read, ranked: list[RankedRow], terms: set[str], filters: Filt
     places = _matched_places(read, subject_ids, terms, filters)
     found_as_subjects = {row.subject_id for row in rows.values() if row.is_subject}
     facts = _matched_facts(read, found_as_subjects, subject_ids, terms, claim_ids, filters)
-    superseded, upcoming = _not_holding(read, row_ids)
+    superseded, upcoming = not_holding(read, row_ids)
     later = later_ratings([row for row in rows.values() if row.rater])
 
     hits = []
@@ -135,17 +135,6 @@ def _nearest_status(classifications: list[queries.QuestionRow], space_id: str) -
 def _date(row: queries.HitRow) -> str:
     dated = queries.aware(row.dated)
     return given_date(row.date or "", dated) if row.experienced_at else moment_of(dated)
-
-
-def _not_holding(read: Read, row_ids: list[str]) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
-    """For each experience, the names of its facts that no longer hold, and of those that do not yet."""
-    superseded: dict[str, set[str]] = defaultdict(set)
-    upcoming: dict[str, set[str]] = defaultdict(set)
-    for fact in queries.superseded_facts(row_ids):
-        if fact.space_id in read.principal.visible:
-            names = upcoming if fact.status == Status.UPCOMING else superseded
-            names[fact.experience_id].add(shorten(fact.field, 60))
-    return superseded, upcoming
 
 
 def _matched_types(read: Read, subject_ids: set[str], claim_ids: list[str], filters: Filters) -> dict[str, str]:

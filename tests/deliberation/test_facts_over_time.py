@@ -269,3 +269,24 @@ def test_a_future_value_that_the_person_turns_down_never_held(owner, gpt, claude
     berlin = fact_of(tell(claude, "Ada", facts={"city": "Berlin"}, valid_from="2999"))
     owner.rule(berlin["deliberation_id"], "changed_over_time", leeds["claim_id"])
     assert [holding(gpt, "Ada", "city", as_of=year) for year in ("2000", "2015", "3000")] == [[], ["Leeds"], ["Leeds"]]
+
+
+@pytest.mark.parametrize("change", [{"valid_from": "2026-07"}, {"earlier": "ended"}])
+@pytest.mark.parametrize("words", [None, "It is 17."])
+def test_the_right_value_takes_the_place_of_the_wrong_one(gpt, claude, change, words):
+    tell(gpt, "Postgres", facts={"version": "14"}, valid_from="2026-01")
+    tell(gpt, "Postgres", facts={"version": "16"}, **change)
+    for _ in range(2):
+        ai = claude if words else gpt
+        ai.enrich_subject(subject="Postgres", facts={"version": "17"}, earlier="wrong", person_said=words)
+        assert holding(gpt, "Postgres", "version") == ["17"]
+        assert holding(gpt, "Postgres", "version", as_of="2026-03") == ["14"]
+
+
+def test_settling_a_dispute_keeps_the_day_of_the_change(gpt, claude):
+    tell(gpt, "gateway", facts={"timeout": 30}, experienced_at="2026-03-01")
+    note = tell(claude, "gateway", facts={"timeout": 60}, experienced_at="2026-09-03")["experience_id"]
+    for is_new in (True, False):
+        reply = claude.enrich_subject(subject="gateway", facts={"timeout": 60}, earlier="ended", evidence=[note])
+        assert reply["changed"] == is_new
+        assert [holding(gpt, "gateway", "timeout", as_of=month) for month in ("2026-08", "2026-10")] == [[30], [60]]

@@ -200,3 +200,22 @@ def test_a_date_is_kept_at_its_precision_and_found_on_the_day_it_was_lived(ada, 
     assert ada.gpt.fetch(id=saved["experience_id"])["metadata"]["experienced_at"] == given
     assert [hit["date"] for hit in ada.gpt.search(since=found_in[0], until=found_in[1])["results"]] == [given]
     assert ada.gpt.search(since=missed_in[0], until=missed_in[1])["results"] == []
+
+
+def test_withdrawing_an_alias_lists_what_it_may_have_misfiled(ada):
+    tell(ada.gpt, "billing", "Written in Go.")
+    ada.gpt.enrich_subject(subject="billing", aliases=["ledger"])
+    misfiled = tell(ada.claude, "ledger", "Written in Rust.", facts={"language": "Rust"})
+    assert misfiled["attached_to"]["name"] == "billing"
+    reply = ada.gpt.enrich_subject(subject="billing", withdraw_aliases=["ledger"])
+    assert [line["id"] for line in reply["maybe_misfiled"]] == [misfiled["experience_id"]]
+    ada.gpt.correct_experience(id=misfiled["experience_id"], subject="ledger", person_said="That is the ledger.")
+    assert (holding(ada.gpt, "billing", "language"), holding(ada.gpt, "ledger", "language")) == ([], ["Rust"])
+
+
+def test_an_outdated_note_is_marked_wherever_it_is_read(ada):
+    old = tell(ada.gpt, "queue", "Decided on RabbitMQ.", facts={"broker": "RabbitMQ"}, valid_from="2025")
+    tell(ada.gpt, "queue", "Moved to SQS.", facts={"broker": "SQS"}, valid_from="2026")
+    assert [note.get("superseded") for note in ada.claude.check_plan(subjects=["queue"])["notes"]] == [None, ["broker"]]
+    assert ada.claude.fetch(id=old["experience_id"])["metadata"]["superseded"] == ["broker"]
+    assert "(no longer holds: broker): Decided on RabbitMQ." in ada.claude.fetch(id=old["subject_id"])["text"]

@@ -16,4 +16,4 @@ def lines_with(text, *parts):
 
 
 def section(text, heading):
-    return text.partition(f"\n# {heading}")[2].partition("\n#")[0]
+    return text.partition(f"\n# {heading}")[2].partition("\n#")[0].partition("\nLeft out")[0]

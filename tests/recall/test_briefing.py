@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from evidence.recall.dates import day_in
+from evidence.recall.dates import day_in, days_named_in
 from tests.recall.reading import day, lines_with, recalled, section
 
 
@@ -85,3 +85,26 @@ def test_an_allergy_is_the_last_fact_to_go_and_the_others_are_named(gpt):
 )
 def test_a_value_is_a_date_only_if_it_is_plainly_one(value, yearly, found):
     assert day_in(value, yearly=yearly) == found
+
+
+def test_a_date_or_a_warning_in_plain_words_is_briefed(gpt):
+    gpt.save("me", "Penicillin once gave me hives.", experienced_at="2015")
+    gpt.enrich_subject(subject="me", facts={f"fact_{number}": number for number in range(40)})
+    gpt.save("API v1", f"Sunset on {day(60)}.")
+    gpt.save("API v0", f"Sunset on {day(-60)}.")
+    text = recalled(gpt)
+    assert lines_with(section(text, "The person now"), "Penicillin")
+    assert [line.split('"')[1] for line in section(text, "Coming up").splitlines()[1:]] == ["API v1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Booked for January 8, 2027, then 3rd March.", [date(2027, 1, 8), date(2027, 3, 3)]),
+        ("2027年1月8日に検査", [date(2027, 1, 8)]),
+        ("We met on 3 September.", []),
+        ("Marta 3 and 31 February 2027", []),
+    ],
+)
+def test_days_are_found_in_words(text, found):
+    assert list(days_named_in(text, date(2026, 12, 1))) == found

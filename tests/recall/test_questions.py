@@ -48,7 +48,7 @@ def test_old_words_come_marked_and_with_the_present(gpt):
     gpt.save("me", "I live in Leeds, by the canal.", facts={"city": "Leeds"}, valid_from="2015")
     gpt.save("me", "Moved.", facts={"city": "Berlin"}, valid_from="2024")
     text = recalled(gpt, "canal")
-    assert lines_with(text, "by the canal", "NO LONGER HOLDS: city")
+    assert lines_with(text, "by the canal", 'NO LONGER HOLDS: city "Leeds"')
     assert lines_with(text, '2024 me city: "Berlin" [')
     assert lines_with(text, "Leeds") == lines_with(text, "Leeds", "NO LONGER HOLDS")
     assert lines_with(recalled(gpt, "Which city was I in before?"), 'city: "Leeds"', "NO LONGER HOLDS; until 2024")
@@ -135,3 +135,27 @@ def test_only_what_is_on_the_page_ends_blindness(gpt, claude):
         for name, colour in (("Tram", "yellow"), ("Ferry", "orange"))
     ]
     assert [(typed, reply["facts"][0]["status"]) for typed, reply in statuses] == [("agreed",) * 2, ("confirmed",) * 2]
+
+
+def test_a_relation_reads_as_it_was_given(gpt):
+    gpt.relate(("Postgres", "required_by", "tracking"), ("tracking", "dependsOn", "Redis"))
+    text = recalled(gpt, "tracking")
+    assert lines_with(text, '"Postgres" required_by "tracking"')
+    assert lines_with(text, '"tracking" dependsOn "Redis"')
+
+
+def test_later_words_that_name_a_value_come_with_it(gpt, claude):
+    gpt.save("me", "I drive a Mazda 3.", facts={"car": "Mazda 3", "partner": "Emi"}, experienced_at="2025")
+    claude.save("me", "Sold the Mazda.", experienced_at="2026")
+    for number in range(30):
+        claude.save("me", f"Walked {number} miles.")
+    assert lines_with(recalled(gpt, "my car"), "Sold the Mazda")
+    assert lines_with(recalled(gpt, max_bytes=1000), "Sold the Mazda")
+
+
+def test_two_steps_are_taken_by_kindred_words(gpt, noise):
+    gpt.relate(("Aiko", "sister_of", "me"), ("Daisuke", "married_to", "Aiko"), ("me", "reports_to", "Sato"))
+    gpt.save("Daisuke", "An engineer at Shimadzu.")
+    gpt.save("Sato", "Collects shochu.")
+    assert "Shimadzu" in recalled(gpt, "What does my sister's husband do?")
+    assert "shochu" in recalled(gpt, "A present for my boss?")
