@@ -171,10 +171,7 @@ def _revise(
     write: Write, experience: Experience, reason: str, relay: Relay | None, changes: dict[str, Any]
 ) -> ExperienceRevised:
     if revise(write, experience, reason=reason, relay=relay, **changes):
-        if relay is None or experience.deleted:
-            update_copies(write, experience)
-        elif experience.shares.filter(ended=False).exclude(copy_id="").exists():
-            write.notes.append("Its shared copies are unchanged: person_said cannot publish.")
+        update_copies(write, experience, relayed=relay is not None)
     return ExperienceRevised(
         experience_id=experience.id,
         subject_id=experience.current.subject.canonical_id,

@@ -1,5 +1,7 @@
 """The one way across spaces: a copy of an experience's text, rating, subject name and type path."""
 
+from typing import Any
+
 from django.conf import settings
 from django.urls import reverse
 from pydantic import Field
@@ -7,7 +9,7 @@ from pydantic import Field
 from accounts.models import Membership
 from deliberation.models import Claim
 from evidence.me import ME, me_id
-from evidence.models import CLASSIFICATION_KIND, Experience, Share, Subject
+from evidence.models import CLASSIFICATION_KIND, Experience, Revision, Share, Subject
 from evidence.recording import NewExperience, record_experiences
 from evidence.revising import revise
 from evidence.subjects import Mention, find_or_create_subjects
@@ -22,6 +24,8 @@ from testgraph.kernel.principal import COMMONS, COMMONS_ID, SpaceRef
 from testgraph.kernel.schema import Id, Input, Name, Output, OutputWithNulls, WriteInput, WriteOutput
 from testgraph.kernel.spaces import nearest
 from testgraph.kernel.text import digest, name_key
+
+COPIED = ("text", "origin", "rating", "deleted")
 
 
 class Copy(OutputWithNulls):
@@ -62,6 +66,7 @@ class SharePreview(Output):
     public: bool
     copy_id: str
     ended: bool
+    copy_is_behind: bool
     content: Copy
     version: str
 
@@ -88,7 +93,7 @@ def share_experience(write: Write, args: ShareInput) -> Shared:
         raise Refusal(Code.INVALID_INPUT, "The experience is in that space already.")
     share = experience.shares.filter(to_space_id=target.id, ended=False).first()
     share = share or write.create(Share, experience_id=experience.id, to_space_id=target.id)
-    if not share.copy_id and not target.is_commons and target.id in write.principal.spaces:
+    if not share.copy_id and _needs_no_approval(write, target.id):
         _deliver(write, share)
     return _shared(share)
 
@@ -103,6 +108,7 @@ def preview_share(read: Read, args: ShareRef) -> SharePreview:
         public=share.to_space_id == COMMONS_ID,
         copy_id=share.copy_id,
         ended=share.ended,
+        copy_is_behind=bool(_unapproved(share)),
         content=content,
         version=digest(content.model_dump()),
     )
@@ -118,6 +124,9 @@ def approve_share(write: Write, args: ShareDecision) -> Shared:
         raise Refusal(Code.CONFLICT, "The experience changed after this page loaded. Read it again.")
     if not share.copy_id:
         _deliver(write, share)
+    elif revisions := _unapproved(share):
+        changes = {name: getattr(share.experience.current, name) for name in COPIED}
+        _revise_copy(write, share, changes, moved=any(revision.moves_claims for revision in revisions))
     return _shared(share)
 
 
@@ -133,30 +142,50 @@ def end_share(write: Write, args: ShareDecision) -> Shared:
     return _shared(share)
 
 
-def update_copies(write: Write, original: Experience) -> None:
-    """Corrections and deletions follow. In a team that the person has left, only a deletion does."""
+def update_copies(write: Write, original: Experience, *, relayed: bool = False) -> None:
+    """A deletion follows at once. Any other change follows only where this caller could have shared it unasked."""
     said = original.current
     for share in original.shares.filter(ended=False).exclude(copy_id=""):
-        member = Membership.objects.filter(account_id=original.author.account_id or "", space_id=share.to_space_id)
-        may_write = share.to_space_id == COMMONS_ID or member.exists()
-        if not may_write and not said.deleted:
-            continue
-        there = write.also_in(share.to_space_id)
-        copy = Experience.objects.get(id=share.copy_id)
-        if copy.current.taken_down or copy.is_erased:
-            continue
-        before = original.revisions.get(number=said.number - 1)
-        changes = {
-            n: getattr(said, n)
-            for n in ("text", "origin", "rating", "deleted")
-            if getattr(said, n) != getattr(before, n)
-        }
-        if said.subject_id != before.subject_id:
-            changes["subject_id"] = find_or_create_subjects(
-                there, [_mention(_subject_of(original), original.author.account_id)]
-            )[0][0].id
-        if revise(there, copy, **changes):
-            update_copies(there, copy)
+        if said.deleted:
+            _revise_copy(write, share, {"deleted": True})
+        elif not relayed and _needs_no_approval(write, share.to_space_id):
+            before = original.revisions.get(number=said.number - 1)
+            changes = {name: getattr(said, name) for name in COPIED if getattr(said, name) != getattr(before, name)}
+            _revise_copy(write, share, changes, moved=said.subject_id != before.subject_id)
+        elif _unapproved(share):
+            write.notes.append(f"Its shared copy is unchanged until the person approves this at {_page_of(share)}")
+
+
+def _needs_no_approval(write: Write, space_id: str) -> bool:
+    return space_id != COMMONS_ID and space_id in write.principal.spaces
+
+
+def _unapproved(share: Share) -> list[Revision]:
+    """The original's revisions that have not reached the copy, if they leave it different."""
+    if not share.copy_id or share.ended or share.experience.deleted:
+        return []
+    original, copied = share.experience, Experience.objects.get(id=share.copy_id).current
+    if copied.taken_down or copied.is_erased:
+        return []
+    later = list(original.revisions.filter(created_at__gt=copied.created_at))
+    differs = any(getattr(original.current, name) != getattr(copied, name) for name in COPIED)
+    return later if differs or any(revision.moves_claims for revision in later) else []
+
+
+def _revise_copy(write: Write, share: Share, changes: dict[str, Any], *, moved: bool = False) -> None:
+    there = write.also_in(share.to_space_id)
+    original, copy = share.experience, Experience.objects.get(id=share.copy_id)
+    if copy.current.taken_down or copy.is_erased:
+        return
+    if moved:
+        [subject], _ = find_or_create_subjects(there, [_mention(_subject_of(original), original.author.account_id)])
+        changes = changes | {"subject_id": subject.id}
+    if revise(there, copy, **changes):
+        update_copies(there, copy)
+
+
+def _page_of(share: Share) -> str:
+    return settings.BASE_URL + reverse("share", args=[share.id])
 
 
 def _target(write: Write, name_or_id: str) -> SpaceRef:
@@ -225,6 +254,6 @@ def _shared(share: Share) -> Shared:
     return Shared(
         status="awaiting_approval",
         share_id=share.id,
-        approval_url=settings.BASE_URL + reverse("share", args=[share.id]),
+        approval_url=_page_of(share),
         next="Nothing is shared yet. Give approval_url to the person; they see exactly what would be copied.",
     )

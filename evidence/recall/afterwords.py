@@ -20,7 +20,7 @@ class Afterwords:
         self.lines = lines
         self.row_ids = [id for myself in lines.shelf.selves for id in lines.shelf.latest_words(myself, MOST_READ)]
         self.words = Words(lines, self.row_ids)
-        self._terms = {id: set(text_terms((row.text or "")[:2_000])) for id, row in self.words.rows.items()}
+        self._terms = {id: set(text_terms(self.words.beginning(id))) for id in self.row_ids}
 
     def lines_with(self, claim: Claim) -> list[Line]:
         lines = self.lines.lines_with(claim)

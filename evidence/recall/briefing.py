@@ -5,20 +5,18 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from itertools import chain
 
-from django.db.models import Q
 from django.utils import timezone
 
 from deliberation.models import PAST
 from evidence.models import FACT_KIND, RELATION_KIND
 from evidence.recall import cues
 from evidence.recall.afterwords import Afterwords
-from evidence.recall.answering import fading
 from evidence.recall.dates import coming_up
 from evidence.recall.lines import Lines
-from evidence.recall.page import Line, Offer
+from evidence.recall.matching import only_subjects
+from evidence.recall.page import Line, Offer, fading
 from evidence.recall.waiting import unsettled
 from evidence.recall.words import Words
-from evidence.search.filters import Filters
 from evidence.search.ranking import rank_rows
 
 PERSON = "# The person now"
@@ -46,7 +44,7 @@ class Briefing:
         standing = self._standing(about_self, told)
         # Words that came with facts say little more than those do.
         only_words = [id for id in about_self if not self.words.claims[id] and id not in standing]
-        vital = [id for id in only_words if cues.VITAL.search(self.words.rows[id].text or "")]
+        vital = [id for id in only_words if cues.VITAL.search(self.words.beginning(id))]
         self.offers = [
             *self._section(PERSON, 1.25, map(self.words.lines_with, vital)),
             *self._section(PERSON, 1.3, self._facts_of_the_person()),
@@ -73,14 +71,13 @@ class Briefing:
 
     def _standing(self, about_self: list[str], told: list[str]) -> list[str]:
         rows = self.words.rows
-        found = [id for id in about_self if cues.STANDING.search(rows[id].text or "")]
+        found = [id for id in about_self if cues.STANDING.search(self.words.beginning(id))]
         found += (id for id in told if cues.RULES.search(self.lines.name(rows[id].subject_id)))
         if about_self:
-            filters = Filters()
-            filters.require(Q(subject_id__within=self.shelf.selves), Q(subject_id__among=self.shelf.selves))
+            filters = only_subjects(self.shelf.selves)
             near = rank_rows(self.shelf.read, _A_STANDING_WISH, self.shelf.space_ids, self.most, filters)
             found += (row.id for row in near.rows if row.id in rows and not row.is_distant)
-        found += (id for id in told if cues.OWN_RULE.search(rows[id].text or ""))
+        found += (id for id in told if cues.OWN_RULE.search(self.words.beginning(id)))
         current = filter(self.words.is_all_current, dict.fromkeys(found))
         return sorted(current, key=lambda id: bool(self.words.claims[id]))
 

@@ -49,7 +49,9 @@ def coming_up(lines: Lines) -> list[list[Line]]:
     words = Words(lines, [*told, *(id for _, id in plans)])
     noted = [(dated.date(), id) for dated, id in plans]
     for row in (words.rows[id] for id in told if not words.claims[id]):  # or its facts have the date
-        ahead = [day for day in days_named_in(row.text or "", row.dated.date()) if today <= day <= today + HORIZON]
+        ahead = [
+            day for day in days_named_in(words.beginning(row.id), row.dated.date()) if today <= day <= today + HORIZON
+        ]
         noted += ((day, row.id) for day in sorted(ahead)[:1])
     found += ((day, words.lines_with(id)) for day, id in sorted(noted)[:MOST_DATES])
     return [group for _, group in sorted(found, key=lambda one: one[0])]
@@ -57,7 +59,7 @@ def coming_up(lines: Lines) -> list[list[Line]]:
 
 def days_named_in(text: str, said_on: date) -> Iterator[date]:
     """A day without a year is the first such day after it was said."""
-    plain = _JAPANESE_DAY.sub(r" \1-\2-\3 ", text[:2_000])
+    plain = _JAPANESE_DAY.sub(r" \1-\2-\3 ", text)
     for match in _A_DAY.finditer(plain):
         if day := day_in(match[0], yearly=False):
             yield day

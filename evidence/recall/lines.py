@@ -65,7 +65,7 @@ class Lines:
         types = self._shown_types(subject_id)
         kinds = " or ".join(dict.fromkeys(wording.named(one.name) for one in types))
         about = [
-            "the person" if subject_id in self._me_ids else "",
+            self._as_the_person(subject_id),
             f"DISPUTED type: {kinds}" if len(types) > 1 else kinds,
             wording.quoted(subject.context, wording.NAME_LENGTH) if subject.context else "",
         ]
@@ -117,9 +117,10 @@ class Lines:
         is_home = space_id == self.read.principal.default_space_id and space_id != COMMONS_ID
         return "" if is_home else f"in {wording.named(self.read.space_name(space_id))}"
 
-    @cached_property
-    def _me_ids(self) -> set[str]:
-        return {me.me_id(space_id, self.read.principal.account_id or "") for space_id in self.shelf.space_ids}
+    def _as_the_person(self, subject_id: str) -> str:
+        if subject_id not in self.shelf.selves:
+            return ""
+        return "the person" if subject_id in self.shelf.me_ids else "perhaps the person"
 
     @cached_property
     def _own_account(self) -> str | None:

@@ -58,6 +58,11 @@ class Page:
         return texts
 
 
+def fading(place: float) -> float:
+    """The share of a list's weight that is left at this place in it."""
+    return 1 / (1 + place / 6)
+
+
 def size_of_line(text: str) -> int:
     """As JSON, which is how some clients pass it on. Its two quotes stand for the line break."""
     return len(compact_json(text).encode())

@@ -30,16 +30,24 @@ class Shelf:
         self._relations: dict[str, list[Claim]] = {}
 
     @cached_property
+    def me_ids(self) -> list[str]:
+        ids = [me.me_id(space_id, self.read.principal.account_id or "") for space_id in self.space_ids]
+        return sorted(one.canonical_id for one in queries.merged_subjects(ids))
+
+    @cached_property
     def selves(self) -> list[str]:
-        """The person's `me` in each space, then any subject that an AI made for them under another name."""
+        """The person's `me` in each space, then any subject that an AI may have made for them under another name."""
         principal = self.read.principal
         if principal.account_id is None:
             return []
-        ids = [me.me_id(space_id, principal.account_id) for space_id in self.space_ids]
-        found = [one.canonical_id for one in queries.merged_subjects(ids)]
+        found = list(self.me_ids)
         if personal := [id for id in self.space_ids if principal.visible[id].kind == Space.Kind.PERSONAL]:
             namesakes = queries.subjects_by_name(me.PERSONAL_NAMES | me.account_names(principal))
-            found += (one.canonical_id for one in namesakes if one.key_space_id in personal and not one.context)
+            others = {one.canonical_id for one in namesakes if one.key_space_id in personal and not one.context}
+            if others.difference(found):  # one that is related to the person, or was not merged with them, is not they
+                either_way = Q(about__in=found, toward__in=others) | Q(toward__in=found, about__in=others)
+                others.difference_update(*self.claims.filter(either_way).values_list("about", "toward"))
+            found += sorted(others)
         return list(dict.fromkeys(found))
 
     @cached_property

@@ -14,7 +14,7 @@ from evidence.recall.page import Line
 from evidence.replies.experiences import plain_number
 from testgraph.textindex.analyser import snippet
 
-WORDS_LENGTH = 240
+WORDS_LENGTH, CUED_LENGTH = 240, 2_000
 MOST_CLAIMS = 6  # that one experience brings with it
 
 
@@ -43,6 +43,10 @@ class Words:
             elif claim.kind == FACT_KIND:
                 found += self.lines.present_values(claim)
         return found
+
+    def beginning(self, row_id: str) -> str:
+        """As much of the text as is read for cues."""
+        return (self.rows[row_id].text or "")[:CUED_LENGTH]
 
     def is_all_current(self, row_id: str) -> bool:
         return all(claim.holds for claim in self.claims[row_id])

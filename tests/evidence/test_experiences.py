@@ -142,3 +142,33 @@ def test_the_commons_takes_a_persons_approval_of_exactly_what_they_saw(owner, gp
     assert public.titles() == ([] if changed_meanwhile else ["Tasca"])
     owner.web.post(address)
     assert public.titles() == []
+
+
+def approve(owner, address):
+    owner.web.post(address, {"approve": "", "version": owner.web.get(address).context["share"]["version"]})
+
+
+@pytest.mark.parametrize("to_space", ["commons", "crew"])
+@pytest.mark.parametrize("words", [None, "Change it."])
+def test_a_change_needs_approval_wherever_the_share_did(owner, gpt, teammate, team, to_space, words):
+    id, reader = gpt.save("Tram", "Packed by ten.")["experience_id"], teammate.ai(CLAUDE, team)
+    address = gpt.share_experience(id=id, to_space=to_space)["approval_url"]
+    approve(owner, address)
+
+    def shown():
+        hits = reader.search(space=to_space)["results"]
+        return [(hit["title"], hit["snippet"]) for hit in hits if hit["kind"] == "experience"]
+
+    assert address in gpt.correct_experience(id=id, text="Private.", subject="Clinic", person_said=words)["note"]
+    assert shown() == [("Tram", "Packed by ten.")]
+    assert "Update the copy" in owner.page(address)
+    for _ in range(2):
+        approve(owner, address)
+        assert (shown(), "Update the copy" in owner.page(address)) == ([("Clinic", "Private.")], False)
+
+    gpt.delete_experience(id=id, person_said=words)
+    assert shown() == []
+    gpt.correct_experience(id=id, restore=True, person_said=words)
+    assert shown() == []
+    approve(owner, address)
+    assert shown() == [("Clinic", "Private.")]

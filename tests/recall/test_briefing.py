@@ -50,7 +50,9 @@ def test_a_question_about_the_future_gives_the_dates(gemini, life):
 
 def test_a_subject_that_an_ai_made_for_the_person_is_briefed_too(gpt, owner):
     gpt.save(owner.name, facts={"city": "Porto"})
-    assert lines_with(section(recalled(gpt), "The person now"), f'"{owner.name}" city: "Porto"')
+    assert lines_with(section(recalled(gpt), "The person now"), f'"{owner.name}" (perhaps the person) city: "Porto"')
+    gpt.relate((owner.name, "cousin_of", "me"))
+    assert "Porto" not in section(recalled(gpt), "The person now")
 
 
 def test_an_empty_memory_says_so(gpt):
