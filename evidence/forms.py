@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -81,8 +82,16 @@ class WriteForm(OperationForm):
         self.offer("space", names.items())
 
 
-class CorrectExperienceForm(ActionForm):
+class RevisionForm(ActionForm):
     operation = correct_experience
+
+    def respond(self, request: HttpRequest, reply: Reply) -> HttpResponse:
+        if reply["changed"] and "note" in reply:  # such as a shared copy that waits for approval
+            messages.info(request, reply["note"])
+        return super().respond(request, reply)
+
+
+class CorrectExperienceForm(RevisionForm):
     success_message = "Corrected."
 
     text = forms.CharField(widget=forms.Textarea({"rows": 6}))
@@ -100,8 +109,7 @@ class DeleteExperienceForm(ActionForm):
     success_message = "Deleted, with the claims that rested only on it. You can restore it here."
 
 
-class RestoreExperienceForm(ActionForm):
-    operation = correct_experience
+class RestoreExperienceForm(RevisionForm):
     success_message = "Restored."
 
     restore = forms.CharField(widget=Unrendered)

@@ -17,7 +17,7 @@ from evidence.models import (
     Revision,
     Subject,
 )
-from evidence.replies.experiences import not_holding, plain_number
+from evidence.replies.experiences import not_holding, plain_number, shows_earlier_words
 from testgraph.kernel.context import Read
 from testgraph.kernel.errors import not_found
 from testgraph.kernel.schema import Output, UserJson
@@ -83,6 +83,10 @@ def experience_profile(read: Read, experience: Experience, as_of: datetime | Non
     if not revisions or (experience.deleted and not (is_own or moderates)):
         raise not_found("experience")
     said = revisions[0]
+    if not shows_earlier_words(read, experience):
+        if said.id != experience.current_id:
+            raise not_found("experience at that time", "It was edited since. Fetch it without a time.")
+        revisions = [said]
     subject = Subject.objects.get(id=said.subject.canonical_id)
     assessments = list(experience.assessments.visible_to(read.principal).filter(until).order_by("-id")[:MOST_LISTED])
     authors = authors_of(record.author_id for record in (experience, *revisions, *assessments))

@@ -24,6 +24,13 @@ def live_experiences(subject_id: str) -> QuerySet[Experience]:
     return Experience.objects.filter(subject__canonical_id=subject_id, deleted=False).select_related("current")
 
 
+def shows_earlier_words(read: Read, experience: Experience) -> bool:
+    """What a person has corrected out of a public text is no longer public."""
+    if experience.space_id != COMMONS_ID:
+        return True
+    return read.principal.account_id is not None and experience.author.account_id == read.principal.account_id
+
+
 def experience_lines(
     read: Read, experiences: Sequence[tuple[Experience, Revision]], length: int = EXCERPT
 ) -> list[EvidenceLine]:

@@ -26,7 +26,7 @@ from evidence.models import (
     SubjectName,
 )
 from evidence.ratings import is_replaced
-from evidence.replies.experiences import experience_lines, with_superseded
+from evidence.replies.experiences import experience_lines, shows_earlier_words, with_superseded
 from evidence.replies.outcomes import UNCLASSIFIED
 from evidence.replies.subject_facts import NOW, When, values_page
 from testgraph.kernel.context import Read
@@ -198,6 +198,9 @@ def _evidence(
         return experience_lines(read, [(one, one.current) for one in newest_first.select_related("current")[page]], 600)
     then = Revision.objects.filter(experience=OuterRef("pk"), created_at__lte=known_at).order_by("-number")
     # One that was saved later, about that time, has only its present words.
-    dated = list(newest_first.annotate(then=Coalesce(Subquery(then.values("id")[:1]), "current_id"))[page])
-    revisions = Revision.objects.in_bulk([one.then for one in dated])
-    return experience_lines(read, [(one, revisions[one.then]) for one in dated], 600)
+    dated = newest_first.annotate(then=Coalesce(Subquery(then.values("id")[:1]), "current_id")).select_related(
+        "author"
+    )[page]
+    wanted = {one: one.then if shows_earlier_words(read, one) else one.current_id for one in dated}
+    revisions = Revision.objects.in_bulk(wanted.values())
+    return experience_lines(read, [(one, revisions[id]) for one, id in wanted.items()], 600)

@@ -172,3 +172,18 @@ def test_a_change_needs_approval_wherever_the_share_did(owner, gpt, teammate, te
     assert shown() == []
     approve(owner, address)
     assert shown() == [("Clinic", "Private.")]
+
+
+def test_words_corrected_out_of_a_public_text_are_not_public(owner, stranger):
+    author, reader = owner.public_ai(GPT), stranger.ai(CLAUDE)
+    saved = author.save("Tasca", "Ring 555-0142.")
+    id, then = saved["experience_id"], author.about(saved["experience_id"])["created_at"]
+    author.correct_experience(id=id, text="Ring ahead.")
+    first = author.about(id)["revisions"][-1]
+    assert first["text"] == "Ring 555-0142."
+    ids = (id, saved["subject_id"], first["id"], saved["receipt"]["id"])
+    times = ({}, {"as_of": then}, {"known_at": then})
+    replies = [reader.post("fetch", {"id": one, **when}).content.decode() for one in ids for when in times]
+    page = stranger.page(f"/experiences/{id}")
+    assert "555-0142" not in str([replies, page, reader.list_changes(space="commons")])
+    assert ("edited" in page, reader.about(id)["revision"]) == (True, 2)
