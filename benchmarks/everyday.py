@@ -1,4 +1,4 @@
-"""How many everyday questions one `recall` answers, among 600 of the same person's imported reviews."""
+"""How many everyday questions one `recall` answers, among 600 imported reviews, and what replies cost."""
 
 import json
 import random
@@ -20,12 +20,20 @@ def fill(installation, server, data):
     reviews = random.Random(0).sample(Reviews(data).texts, REVIEWS)
     path.write_text("\n".join(json.dumps({"subject": subject, "text": text}) for subject, text in reviews))
     ais = {name: PlainClient(server.mcp_url, installation.key("nora", name), model) for name, model in MODELS.items()}
-    for name, tool, arguments in memories():
-        ais[name].call(tool, **arguments)
+    replies = [(tool, ais[name].call(tool, **arguments)) for name, tool, arguments in memories()]
+    saves = [size_of(reply) for tool, reply in replies if tool == "save_experience"]
+    print(f"{len(saves)} saves: the median reply has {statistics.median(saves):,.0f} bytes")
+    for name in ("Biscuit", "Tomasz", "Flat"):  # each has three statements
+        subject_id = ais["gpt"].call("resolve_subject", name=name)["match"]["id"]
+        print(f"fetch of {name}: {size_of(ais['gpt'].call('fetch', id=subject_id)):,} bytes")
     installation.run("import_reviews", path, "--user", "nora")
     reader = PlainClient(server.mcp_url, installation.key("nora", "reader"))
     wait_until_embedded(reader)
     return reader
+
+
+def size_of(reply):
+    return len(json.dumps(reply, ensure_ascii=False, separators=(",", ":")).encode())
 
 
 def faults(text, needs):

@@ -29,6 +29,8 @@ class Afterwords:
         return lines
 
     def _latest_to_name(self, claim: Claim) -> str | None:
+        if "name" in claim.predicate:  # any paraphrase may call the person by it
+            return None
         value = wording.value_of(claim) if claim.kind == FACT_KIND else self.lines.plain_name(claim.toward)
         terms = query_terms(value) if isinstance(value, str) else {}
         telling = {term for term, counts_alone in terms.items() if counts_alone and not term.isdigit()}
