@@ -48,6 +48,7 @@ class Wording:
 
 class QuestionKind(ABC):
     name: ClassVar[str]
+    moves_claims: ClassVar[bool] = False  # applying it files other kinds' claims under other questions
     per_value: ClassVar[bool] = False  # its answers hold for a time, and a voice can give several
 
     @abstractmethod

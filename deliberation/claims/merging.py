@@ -24,6 +24,7 @@ SAME_AS = "same_as"
 
 class MergeKind(QuestionKind):
     model: ClassVar[type[Mergeable]]
+    moves_claims = True
 
     def proposal(self, write: Write, source: Mergeable, target: Mergeable, grounds: Grounds) -> Assertion:
         """The claim that two things are one, turned so that the absorbed side is in the writing space."""

@@ -53,7 +53,8 @@ def settle(write: Write, question_set: QuestionSet, *, moved: Sequence[Claim] = 
     held = {claim.id for claim in claims_before.values() if claim.holds}
     moved_ids = {claim.id for claim in moved}
     changed = [claim for claim in question_set.claims if claim.holds != (claim.id in held) or claim.id in moved_ids]
-    for kind, claims in by_kind(changed):
+    # Merges go last, since the claims held here would be out of date after one.
+    for kind, claims in sorted(by_kind(changed), key=lambda group: group[0].moves_claims):
         kind.apply(write, claims)
 
 

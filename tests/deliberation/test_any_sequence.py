@@ -39,7 +39,8 @@ class Walk:
         self.voices = homes[seed % 3] * 2 + (homes[2] if seed % 2 else [])
 
     def any(self, model, **conditions):
-        ids = list(model.objects.filter(**conditions).order_by("id").values_list("id", flat=True))
+        order = ("created_at", "name") if model is Subject else ("id",)  # the id of `me` does not sort by age
+        ids = list(model.objects.filter(**conditions).order_by(*order).values_list("id", flat=True))
         return self.random.choice(ids or ["none"])
 
     def moves(self):

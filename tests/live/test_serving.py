@@ -173,12 +173,18 @@ def test_a_whole_server_and_a_single_space_move_from_sqlite(sqlite_installation,
         ai.save_experience(
             subject=tasca["subject_id"], text="My soup.", subject_type="restaurant", evidence=[tasca["experience_id"]]
         )
-        before, token = [(hit["id"], hit["status"]) for hit in ai.search(query="ferry tarts")["results"]], token_of(ai)
+        before, token = (
+            [(hit["id"], hit["type_status"]) for hit in ai.search(query="ferry tarts")["results"]],
+            token_of(ai),
+        )
     old.run("export_space", tmp_path / "space.jsonl", "--user", "operator")
     installation.run("copy_database", old.home / "testgraph.sqlite3")
     assert "not empty" in installation.run("copy_database", old.home / "testgraph.sqlite3", check=False).stderr
     with installation.serve() as server, McpClient(server.mcp_url, key, GPT) as ai:
-        assert ([(hit["id"], hit["status"]) for hit in ai.search(query="ferry tarts")["results"]], token_of(ai)) == (
+        assert (
+            [(hit["id"], hit["type_status"]) for hit in ai.search(query="ferry tarts")["results"]],
+            token_of(ai),
+        ) == (
             before,
             token,
         )
@@ -186,7 +192,7 @@ def test_a_whole_server_and_a_single_space_move_from_sqlite(sqlite_installation,
     with install() as other:
         other.run("import_space", tmp_path / "space.jsonl", "--user", "moved")
         with other.serve() as server, McpClient(server.mcp_url, other.key("moved", "C"), GPT) as ai:
-            assert [(hit["id"], hit["status"]) for hit in ai.search(query="ferry tarts")["results"]] == before
+            assert [(hit["id"], hit["type_status"]) for hit in ai.search(query="ferry tarts")["results"]] == before
             assert {hit["title"] for hit in ai.search(subject_type="food")["results"]} == {"Tasca"}
 
 

@@ -156,5 +156,6 @@ def test_all_uci_reviews_import_beside_a_running_server_and_are_found(installati
         added, there, skipped = map(int, re.findall(r"\d+", done.stdout)[:3])
         assert (added + skipped, there, skipped < 400, "Progress: " in done.stderr) == (18_182, 0, True, True)
         hits = ai.search(query="banana bread too dry", limit=5)["results"]
-        assert all("banana" in hit["title"].lower() and "dry" in ai.fetch(id=hit["id"])["text"].lower() for hit in hits)
+        texts = [ai.fetch(id=hit["id"])["text"].lower() for hit in hits if "banana" in hit["title"].lower()]
+        assert (sum("dry" in text or "dried" in text for text in texts), "too dry" in texts[0]) == (5, True)
         assert len(hits) == 5

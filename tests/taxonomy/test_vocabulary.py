@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accounts.principals import for_person
+from moderation.operations.account_trust import set_standing
 from taxonomy.lookup import split_path
 from taxonomy.tree import fresh_tree
-from tests.cast import GPT, refused
+from tests.cast import CLAUDE, GPT, Person, refused
 
 
 def children(ai, parent):
@@ -167,3 +168,17 @@ def test_the_mptt_tree_follows_the_edges(owner, gpt):
 @given(st.lists(st.sampled_from(["ferry", "List<String>", "a->b", "C++", "乗り物", "x y"]), min_size=2, max_size=5))
 def test_a_spelled_path_reads_back(terms):
     assert split_path(" > ".join(terms)) == terms
+
+
+@pytest.mark.parametrize("merge_first", [True, False])
+def test_an_edge_and_a_merge_that_come_to_hold_together_both_take_effect(owner, moderator, merge_first):
+    newcomer = Person("new", trusted=False)
+    known, new = owner.public_ai(GPT), newcomer.public_ai(CLAUDE)
+    for name in ("coupe", "automobile", "car"):
+        known.resolve_subject_hierarchy(terms=[name])
+    steps = [[(known, "automobile", "same_as", "car"), (new, "automobile", "same_as", "car")]]
+    steps.insert(merge_first, [(new, "coupe", "is_a", "automobile")])
+    for ai, *triple in (one for step in steps for one in step):
+        relate(ai, *triple)
+    moderator.do(set_standing, id=newcomer.account.id, action="trust", reason="Known.")
+    assert (children(known, "."), children(known, "car")) == (["car"], ["coupe"])
