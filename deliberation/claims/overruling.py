@@ -24,7 +24,7 @@ def with_implied_start(batch: StanceBatch, case: Case, claim: Claim, saying: Say
     elif dating.observed_at:
         starts = []
     else:  # it settles a dispute, and the voice has said when its own value held
-        latest_rival = max(start_of(other.date) for other in standing)
+        latest_rival = max(start_of(other.date) if other.date else other.created_at for other in standing)
         dates = filter(None, (one.valid_from or one.observed_at for one in own))
         starts = [date for date in dates if latest_rival < start_of(date) <= batch.write.now]
     start = max(filter(None, starts), key=start_of, default="")

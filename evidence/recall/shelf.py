@@ -80,7 +80,8 @@ class Shelf:
         return list(newest.values())
 
     def past_claims(self, subject_id: str) -> list[Claim]:
-        return newest_first(self.claims.filter(about=subject_id, retired_as__in=PAST).order_by("-id")[:MOST_RELATIONS])
+        past = self.claims.filter(about=subject_id, kind__in=(FACT_KIND, RELATION_KIND), retired_as__in=PAST)
+        return newest_first(past.order_by("-id")[:MOST_RELATIONS])
 
     def relations(self, subject_id: str) -> list[Claim]:
         if subject_id not in self._relations:

@@ -171,10 +171,13 @@ class Walk:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_cached_statuses_equal_recomputed_ones_after_any_sequence(seed, owner, team, teammate, moderator, tmp_path):
     walk = Walk(seed, owner, team, teammate, moderator)
+    reader = owner.ai(GPT, team)
     for number in range(150):
         walk.step()
         if number % int(os.environ.get("WALK_CHECK", 25)) == 0:
             assert problems() == [], (number, Call.objects.latest("id").operation)
+            for query in ("", "What was my n before, and what is coming up for A, B or C?"):
+                assert reader.recall(query=query)["text"].startswith("Today is ")
     assert Stance.objects.count() > 15
     for space in (["--user", "olive"], ["--space", "crew"]):
         command("export_space", tmp_path / "space.jsonl", *space)

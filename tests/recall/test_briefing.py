@@ -1,5 +1,6 @@
 """`recall` without a query."""
 
+import random
 from datetime import date
 
 import pytest
@@ -110,3 +111,16 @@ def test_a_date_or_a_warning_in_plain_words_is_briefed(gpt):
 )
 def test_days_are_found_in_words(text, found):
     assert list(days_named_in(text, date(2026, 12, 1))) == found
+
+
+def test_no_jumble_of_date_words_gives_a_day_that_it_does_not_name():
+    rng = random.Random(0)
+    pieces = ["2027", "0000", "9999", "31", "29", "0", "1e5", "Feb", "March", "Mon", "UTC", "+99", "年", *" -/:.,T"]
+    days = 0
+    for _ in range(3_000):
+        text = "".join(rng.choices(pieces, k=rng.randint(2, 8)))
+        for found in (day_in(text, yearly=False), *days_named_in(text, date(2026, 12, 1))):
+            if found and found.day > 1:
+                days += 1
+                assert str(found.day) in text, text
+    assert days > 0
