@@ -70,10 +70,13 @@ def latest_citations(holder_ids: Iterable[str], most: int) -> QuerySet[Citation]
 
 
 def recheck_citations(write: Write, cited_ids: Iterable[str]) -> None:
-    """Cited evidence was deleted, restored, moved or erased."""
+    """Cited evidence was deleted, restored, moved or erased. Only a write to the commons reaches other spaces."""
     write.reach_dependent_spaces()
     holder_ids: set[str] = set()
-    for citations in sql.in_batches(Citation.objects.filter(cited_id__among=set(cited_ids))):
+    citing = Citation.objects.filter(cited_id__among=set(cited_ids))
+    if not write.space.is_commons:
+        citing = citing.filter(space_id__within=[write.space.id])
+    for citations in sql.in_batches(citing):
         for derived in Citation.declaration.derived:
             sql.update([citation for citation, _ in derived.correct(citations)], derived.columns)
         holder_ids.update(citation.holder_id for citation in citations)

@@ -137,3 +137,14 @@ def test_the_development_reset(owner, gpt, settings):
     settings.IS_PUBLIC = False
     assert owner.web.get("/development/reset").status_code == 200
     assert gpt.titles()
+
+
+def test_facts_that_rested_on_an_erased_public_text_leave_each_spaces_search(owner, stranger, teammate):
+    public = owner.public_ai(GPT).save("Tasca", "They do sardines.")["experience_id"]
+    readers = [person.ai(CLAUDE) for person in (stranger, teammate)]
+    for ai in readers:
+        ai.save("Lunch")
+        ai.enrich_subject(subject="Lunch", facts={"dish": "sardines"}, evidence=[public])
+        assert ai.titles("sardines", space="personal") == ["Lunch"]
+    owner.act("erase", public)
+    assert [ai.titles("sardines", space="personal") for ai in readers] == [[], []]
