@@ -171,6 +171,28 @@ def test_columns_and_encodings_are_worked_out_and_named(load, content, encoding,
     )
 
 
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("cp1250", "Żurek,świetna"),
+        ("cp1250", "U Fleků,Výborné pivo a příjemná obsluha"),
+        ("mac_roman", "Café Central,Très bon crème brûlée"),
+        ("mac_roman", "Joe's,It’s “great” – really"),
+        ("cp1253", "Ταβέρνα,Πολύ καλό φαγητό"),
+        ("cp1255", "מסעדה,אוכל טעים מאוד"),
+        ("cp1256", "مطعم,الطعام لذيذ جدا"),
+        ("big5", "鼎泰豐,小籠包非常好吃"),
+        ("cp1251", "Кафе,вкусно"),
+        ("cp1252", "Pub,£5 a pint"),
+        ("cp1252", "Cake,½ cup at 350°"),
+        ("cp1252", "Città,è buono"),
+    ],
+)
+def test_a_short_text_in_an_old_encoding_keeps_its_letters(load, encoding, row):
+    load(f"subject,text,rating\n{row},4\n".encode(encoding))
+    assert said("subject", "text") == [tuple(row.split(","))]
+
+
 def test_a_named_encoding_overrides_the_guess(load):
     content = "subject,text\nŻurek,świetna\n".encode("cp1250")
     with pytest.raises(CommandError, match="not text in the utf-8 encoding"):

@@ -21,11 +21,14 @@ from testgraph.kernel.limits import MAX_REQUEST_BYTES
 MAX_LINE = MAX_REQUEST_BYTES
 MAX_WHOLE_FILE = 100 << 20
 ENCODING_SAMPLE = 8 << 20
-# What editors and Excel save. With more to choose from, short Western texts are taken for something else.
+# What editors and Excel save, around the world.
 ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1251", "cp932", "gb18030", "cp949"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "mac_roman"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("cp932", "euc_jp", "gb18030", "big5", "cp949"),
 )
+# A lone "£" or "½" fits many of them about equally, and then the commonest is the likeliest.
+ODDS = {"Windows-1252": 1.6}
 
 
 def bad_file(problem: str, option: str = "", field: str = "") -> Refusal:
@@ -58,7 +61,10 @@ class Source:
         if self.chosen_encoding:
             return self.chosen_encoding
         sample = self.first_bytes(ENCODING_SAMPLE)
-        found = chardet.detect(sample, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS)["encoding"]
+        guesses = chardet.detect_all(
+            sample, ignore_threshold=True, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS
+        )
+        found = max(guesses, key=lambda one: one["confidence"] * ODDS.get(one["encoding"] or "", 1))["encoding"]
         return "utf-8" if found in (None, "ascii") else found  # an accent may come after the sample
 
     def first_bytes(self, count: int) -> bytes:
