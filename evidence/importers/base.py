@@ -22,6 +22,7 @@ Entries = Iterator[Entry[Item] | Skipped]
 
 class GraphImporter(Importer[Item]):
     format = ""  # what the file was taken for
+    is_export = False  # all that a product held at one time, and so not a file that a person edits
 
     def __init__(self) -> None:
         self.store = ReviewStore()
@@ -31,10 +32,15 @@ class GraphImporter(Importer[Item]):
     def samples(self) -> list[Sample]:
         return self.store.samples
 
+    def survey(self, content: Item) -> None:
+        if self.is_export and isinstance(content, Review):
+            self.store.age.note(content)
+
     def apply(self, write: Write, contents: list[Item]) -> Stored:
         type_of = cache(lambda path: place_path(write, split_path(path)))
         added = _add_things(write, [item for item in contents if isinstance(item, Thing)], type_of)
-        stored = self.store.store(write, [item for item in contents if isinstance(item, Review)], type_of)
+        reviews = [item for item in contents if isinstance(item, Review)]
+        stored = self.store.store(write, reviews, type_of, is_export=self.is_export)
         stored.added += added + _add_links(write, [item for item in contents if isinstance(item, Link)])
         return stored
 

@@ -34,6 +34,7 @@ class SameBook(Matching):
 
 
 class _BooksImporter(GraphImporter):
+    is_export = True
     name = "import_reviews"
     DATES: tuple[str, ...]
     FACTS: tuple[str, ...]

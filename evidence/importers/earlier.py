@@ -63,7 +63,9 @@ def _with_what_was_said(experiences: QuerySet[Experience], voices: set[str]) -> 
     for experience in found:
         revisions = history[experience.id] or [experience.current]
         said = {name: getattr(revisions[0], name) for name in SAID}
+        replaced = []
         for before, after in pairwise(revisions):
             if after.author_id in voices:
+                replaced.append(dict(said))
                 said |= {name: getattr(after, name) for name in SAID if getattr(after, name) != getattr(before, name)}
-        yield Imported(experience, said)
+        yield Imported(experience, said, replaced)

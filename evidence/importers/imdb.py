@@ -33,6 +33,7 @@ READ = ("const", "title", "your_rating", "you_rated", "date_rated", "created", "
 
 class ImdbImporter(GraphImporter):
     name, source, format = "import_reviews", "IMDb", "an IMDb export"
+    is_export = True
 
     def __init__(self, table: Table, options: Options) -> None:
         super().__init__()

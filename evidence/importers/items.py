@@ -16,6 +16,7 @@ class Imported:
 
     experience: Experience
     said: dict[str, Any]
+    replaced: list[dict[str, Any]]  # what its source said before that
 
 
 class Matching:

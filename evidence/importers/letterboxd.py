@@ -72,6 +72,7 @@ class LetterboxdImporter(GraphImporter):
             tables, key=lambda one: [key not in one.headers for key in ("review", "watched_date", "rating")]
         )
         self.options = options
+        self.is_export = len(tables) > 1  # one of its files alone may lack the latest date
         self.notes = list(dict.fromkeys(table.how_read() for table in tables))
 
     def entries(self) -> Entries:

@@ -16,6 +16,7 @@ from testgraph.kernel.text import digest, name_key
 
 class MapsImporter(GraphImporter):
     name, source, format = "import_reviews", "Google Maps", "Google Takeout's Maps reviews"
+    is_export = True
 
     def __init__(self, file: Source) -> None:
         super().__init__()

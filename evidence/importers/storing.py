@@ -6,6 +6,7 @@ from typing import Any
 
 from evidence.importers import earlier
 from evidence.importers.items import Imported, Review
+from evidence.importers.older_exports import OLDER, ExportAge
 from evidence.importers.restating import restate_claims
 from evidence.known import as_known
 from evidence.models import Assessment, Experience, Subject, date_columns
@@ -50,12 +51,13 @@ class Sample:
 class ReviewStore:
     def __init__(self) -> None:
         self.first_id = new_id(Experience.declaration.id_prefix)  # what this run adds is no older version of anything
+        self.age = ExportAge(self.first_id)
         self.sources: set[str] = set()
         self.taken: dict[str, str] = {}  # the ids of older versions under another reference, each with the newer one's
         self.samples: list[Sample] = []
         self._sampled: set[str] = set()
 
-    def store(self, write: Write, reviews: list[Review], type_of: Callable[[str], Found]) -> Stored:
+    def store(self, write: Write, reviews: list[Review], type_of: Callable[[str], Found], *, is_export: bool) -> Stored:
         stored = Stored()
         if write.space.kind != Space.Kind.PERSONAL:
             stored.skipped = [PRIVATE for review in reviews if review.is_private]
@@ -64,6 +66,8 @@ class ReviewStore:
             return stored
         fresh, known = self._sorted_out(write, reviews, stored)
         current = [(review, one) for review, one in known if review.matching.revises and not one.experience.deleted]
+        if is_export:
+            current = self._without_older(write, current, stored)
         given = _resolved(write, [*fresh, *(review for review, _ in current)], type_of)
 
         saved = [one.experience for one in record_experiences(write, given[: len(fresh)])]
@@ -103,6 +107,17 @@ class ReviewStore:
             else:
                 fresh.append(review)
         return fresh, known
+
+    def _without_older(
+        self, write: Write, known: list[tuple[Review, Imported]], stored: Stored
+    ) -> list[tuple[Review, Imported]]:
+        voices, kept = earlier.own_imports(write), []
+        for review, one in known:
+            if not self.age.is_behind(review, one, voices):
+                kept.append((review, one))
+            elif _changes(review, one):
+                stored.skipped.append(OLDER)
+        return kept
 
     def _sample(self, write: Write, reviews: list[Review], stored: list[tuple[Review, Experience]]) -> None:
         experiences = {_ref(review): experience for review, experience in stored}

@@ -78,12 +78,28 @@ def test_a_newer_export_revises_what_it_changed_and_keeps_the_persons_correction
     load(GOODREADS)
     first = Experience.objects.earliest("id")
     gpt.correct_experience(id=first.id, text="Slow, in a good way.", reason="Asked.", person_said="Add: in a good way")
-    for rating, revision in ((2, 3), (4, 4)):
+    for rating, revision in ((2, 3), (5, 4)):
         assert load(GOODREADS.replace(",4,2021", f",{rating},2021")).startswith(
             "0 added, 2 already there, 1 skipped, 1 r"
         )
         assert said("text", "rating", "revision")[0] == ("Slow, in a good way.", rating, revision)
         assert gpt.about(first.subject_id)["average_rating"] == rating
+
+
+def test_an_older_export_puts_no_value_back(load):
+    later_film = "tt04,6,2020-01-01,Heat,https://example.org/4,Movie,8.3,170,1995,Crime,\n"
+    load(IMDB.replace("tt01,4", "tt01,8") + later_film)
+    assert "1 skipped: a later export has changed it" in load(IMDB)
+    assert said("rating")[0] == 4
+
+
+def test_a_value_that_was_replaced_comes_back_only_from_a_later_export(load):
+    load(IMDB)
+    load(IMDB.replace("tt01,4", "tt01,8"))
+    assert load(IMDB).startswith("0 added, 2 already there, 1 skipped.")
+    assert said("rating")[0] == 4
+    load(IMDB.replace("2019-01-04", "2021-01-04"))
+    assert said("rating")[0] == 2
 
 
 @pytest.mark.parametrize("way", ["delete", "erase"])

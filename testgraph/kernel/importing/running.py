@@ -97,6 +97,9 @@ class Importer(ABC, Generic[T]):
     def entries(self) -> Iterator[Entry[T] | Skipped]:
         """Read the file from its start. A fault in the whole file is a Refusal."""
 
+    def survey(self, content: T) -> None:
+        """Each entry is shown here before the first is stored."""
+
     @abstractmethod
     def apply(self, write: Write, contents: list[T]) -> Stored:
         """Store a batch."""
@@ -138,7 +141,11 @@ def run_import(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Tally:
     """`voice` is called inside each transaction, so that a dry run leaves no account or connection behind either."""
-    total = sum(1 for _ in importer.entries())  # a fault anywhere in the file stops it before the first write
+    total = 0
+    for entry in importer.entries():  # a fault anywhere in the file stops it before the first write
+        total += 1
+        if isinstance(entry, Entry):
+            importer.survey(entry.content)
     tally, pending, size = Tally(), list[Entry[Any]](), 0
     with closing(Seen()) as seen:
         for done, entry in enumerate(importer.entries(), 1):
