@@ -132,7 +132,7 @@ class _Eraser:
         yield left(SubjectType, personal), redactor.types, STEP
         yield left(TypeName).filter(canonical=False), redactor.records, PLAIN_STEP
         shared_types = SubjectType.objects.exclude(space_id=personal_id)
-        yield once, lambda _: erase_unused_types(redactor, shared_types, voices), 1
+        yield once, lambda _: erase_unused_types(redactor, shared_types, voices, doomed=personal_id), 1
         yield Assessment.objects.filter(theirs), self._assessments, PLAIN_STEP
         yield Contribution.objects.filter(theirs), partial(redactor.contributions, source_model="", family=""), STEP
         yield once, lambda _: self._fields(personal), 1
@@ -158,7 +158,8 @@ class _Eraser:
 
     def _subjects(self, voices: set[str], subjects: list[Subject]) -> None:
         shared = Subject.objects.filter(id__among=[one.id for one in subjects if not self._is_personal(one)])
-        self.redactor.subjects([*filter(self._is_personal, subjects), *unused_subjects(shared, voices)])
+        unused = unused_subjects(shared, voices, doomed=self.redactor.write.space.id)
+        self.redactor.subjects([*filter(self._is_personal, subjects), *unused])
 
     def _selves(self) -> None:
         """In a team the person's `me` goes by their name, so it goes even if others have built on it."""
@@ -175,6 +176,7 @@ class _Eraser:
         """Those of the personal space, and those elsewhere that nobody else has used or changed."""
         versions = FieldVersion.objects.filter(space_id=OuterRef("space_id"), key=OuterRef("key"))
         facts = Claim.objects.filter(kind=FACT_KIND, term=OuterRef("key"))
+        facts = facts.exclude(space_id__within=[self.redactor.write.space.id])
         is_used = Exists(facts.filter(space_id=OuterRef("space_id"))) | (Q(space_id=COMMONS_ID) & Exists(facts))
         is_theirs_alone = ~is_used & ~Exists(versions.exclude(author_id__within=self.own))
         for field in list(FieldVersion.objects.filter(personal | is_theirs_alone, version=1).not_erased()):

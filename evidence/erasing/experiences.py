@@ -87,9 +87,14 @@ def held_by_others(claims: Sequence[Claim], own: set[str]) -> set[str]:
 
 
 def unused_subjects(
-    subjects: RecordQuerySet, own: set[str], going: Sequence[Claim] = (), moving: Sequence[Experience] = ()
+    subjects: RecordQuerySet,
+    own: set[str],
+    going: Sequence[Claim] = (),
+    moving: Sequence[Experience] = (),
+    *,
+    doomed: str = "",
 ) -> list[Subject]:
-    """A type that one of the person's own AIs gave does not keep a subject."""
+    """A type that one of the person's own AIs gave does not keep a subject, nor does anything in a `doomed` space."""
     claims = Claim.objects.exclude(id__within=[claim.id for claim in going])
     foreign = Stance.objects.filter(question=OuterRef("question"), claim=OuterRef("id")).exclude(author_id__within=own)
     is_own_type = Q(kind=CLASSIFICATION_KIND, author_id__within=own) & ~Exists(foreign.filter(blind=True))
@@ -100,15 +105,14 @@ def unused_subjects(
         SubjectName.objects.filter(named=OuterRef("id"), canonical=False).exclude(author_id__within=own).not_erased(),
         Identifier.objects.filter(subject=OuterRef("id")).exclude(author_id__within=own).not_erased(),
     ]
-    return list(subjects.filter(*(~Exists(use) for use in uses)).not_erased())
+    return list(subjects.filter(*(~Exists(use.exclude(space_id__within=[doomed])) for use in uses)).not_erased())
 
 
-def erase_unused_types(redactor: Redactor, types: RecordQuerySet, own: set[str]) -> None:
-    """From the leaves up, until what is left is in use."""
-    used = Claim.objects.filter(toward=OuterRef("id")).exclude(
-        kind=TYPE_EDGE.name, predicate=OVERLAPS, author_id__within=own
-    )
-    related = Claim.objects.filter(about=OuterRef("id")).exclude(kind=TYPE_EDGE.name, author_id__within=own)
+def erase_unused_types(redactor: Redactor, types: RecordQuerySet, own: set[str], *, doomed: str = "") -> None:
+    """From the leaves up, until what is left is in use outside the `doomed` space."""
+    claims = Claim.objects.exclude(space_id__within=[doomed])
+    used = claims.filter(toward=OuterRef("id")).exclude(kind=TYPE_EDGE.name, predicate=OVERLAPS, author_id__within=own)
+    related = claims.filter(about=OuterRef("id")).exclude(kind=TYPE_EDGE.name, author_id__within=own)
     while unused := list(types.filter(~Exists(used), ~Exists(related), author_id__within=own).not_erased()):
         edges = Stance.objects.filter(question__about__among=[one.id for one in unused], author_id__within=own)
         redactor.records(edges)

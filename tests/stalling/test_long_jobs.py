@@ -98,13 +98,18 @@ def test_a_space_follows_the_commons_before_its_next_call(moderator, gpt, strang
 
 def test_the_first_step_of_an_erasure_hides_all_and_the_rest_is_resumed(diary, owner, gpt, team, teammate, interrupted):
     owner.ai(CLAUDE, team).save("Desk", "plugh at work", facts={"colour": "plugh"})
-    owner.public_ai(CLAUDE).save("Plugh cafe", "plugh in public", "plugh place")
+    cafe = owner.public_ai(CLAUDE).save("Plugh cafe", "plugh in public", "plugh place")["subject_id"]
+    gpt.save(cafe, "A private word on it.", "plugh place", facts={"seats": 4})
     gpt.register_field(name="plugh_field", schema={"type": "string"})
     gpt.relate(("Diary", "requires", "plugh pen"), reason="plugh")
     gpt.create_deliberation(question="plugh?")
     gpt.save("me", "Likes plugh.")
     owner.do(erase_account)
-    assert teammate.ai(GPT, team).titles("plugh") == []
+    other = teammate.ai(GPT, team)
+    assert other.titles("plugh") == []
+    assert "plugh" not in json.dumps(other.resolve_subject(name="lugh cafe")).lower()
+    with refused("NOT_FOUND"):
+        other.search(subject_type="plugh place")
     with refused("UNAUTHENTICATED"):
         gpt.search(query="plugh")
     assert tables_holding("plugh")
