@@ -54,6 +54,7 @@ def comparisons(key):
     from deliberation.models import Citation, Claim, Deliberation, Question, Stance
     from evidence import queries as evidence
     from evidence.models import Experience, Identifier, SearchRow, Subject, SubjectName
+    from evidence.search import queries as search
     from mcp_bridge import queries as bridge
     from taxonomy import queries as taxonomy
     from taxonomy.models import FieldName, SubjectType, TypeName
@@ -237,8 +238,8 @@ def comparisons(key):
         ("evidence.places_of", lambda: evidence.places_of(subject_ids), lambda: [located(subject_ids)]),
         ("evidence.superseded_facts", lambda: evidence.superseded_facts(experience_ids), superseded),
         (
-            "evidence.experiences_to_index",
-            lambda: evidence.experiences_to_index(saved),
+            "search.experiences_to_index",
+            lambda: search.experiences_to_index(saved),
             lambda: [
                 Experience.objects.filter(id__among=saved, deleted=False).values_list(
                     "id",
@@ -250,11 +251,11 @@ def comparisons(key):
                 )
             ],
         ),
-        ("evidence.subjects_to_index", lambda: evidence.subjects_to_index(subject), subjects_to_index),
-        ("evidence.subject_parts", lambda: evidence.subject_parts(subject), subject_parts),
+        ("search.subjects_to_index", lambda: search.subjects_to_index(subject), subjects_to_index),
+        ("search.subject_parts", lambda: search.subject_parts(subject), subject_parts),
         (
-            "evidence.search_row_ids",
-            lambda: evidence.search_row_ids([*saved, *subject]),
+            "search.search_row_ids",
+            lambda: search.search_row_ids([*saved, *subject]),
             lambda: [
                 SearchRow.objects.filter(
                     Q(id__among=saved) | Q(subject_id__among=subject, is_subject=True)

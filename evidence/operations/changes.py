@@ -7,8 +7,8 @@ from pydantic import Field
 from accounts.authors import Author, authors_of
 from deliberation.models import Claim
 from deliberation.queries import names_of
-from evidence import queries
 from evidence.replies.records import RecordLine, record_lines
+from evidence.review import queries
 from taxonomy.models import SubjectType
 from testgraph.kernel.context import Read
 from testgraph.kernel.models import LedgerEntry

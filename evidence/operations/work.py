@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from evidence import queries
+from evidence.review import queries
 from evidence.review.answers import DOES_NOT_SAY
 from evidence.review.deliberations import WaitingDeliberation, deliberations_waiting
 from evidence.review.items import WorkItem

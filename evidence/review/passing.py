@@ -5,8 +5,8 @@ from typing import Any
 from django.db.models import Count
 
 from deliberation.models import Claim
-from evidence import queries
 from evidence.models import Experience
+from evidence.review import queries
 from evidence.review.items import WorkItem
 from evidence.review.queues import Queue, Waiting
 from testgraph.kernel import journal

@@ -11,10 +11,10 @@ from accounts.models import Connection, Membership
 from deliberation.claims.abstaining import standing_abstentions
 from deliberation.models import PAST, Claim, Question, Stance
 from deliberation.rule import Status
-from evidence import queries
 from evidence.me import me_id
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, MERGE_KIND, RELATION_KIND, Experience
-from evidence.review import items
+from evidence.queries import merged_subjects
+from evidence.review import items, queries
 from evidence.review.deliberations import proposals_waiting, vote_items
 from evidence.review.items import OPEN_ENDED, WorkItem
 from evidence.review.wording import wording_items
@@ -198,7 +198,7 @@ class Waiting:
 
     @cached_property
     def _personal_claims(self) -> QuerySet[Claim]:
-        selves = queries.merged_subjects(me_id(self.space_id, id) for id in self._account_ids)
+        selves = merged_subjects(me_id(self.space_id, id) for id in self._account_ids)
         ids = {one.canonical_id for one in selves}
         return Claim.objects.filter(Q(about__among=ids) | Q(toward__among=ids), kind__within=(FACT_KIND, RELATION_KIND))
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from evidence.models import SearchRow
-from evidence.queries import waiting_row_ids
 from evidence.search.indexing import vector_for
+from evidence.search.queries import waiting_row_ids
 from evidence.search.rows import wanted_rows
 from testgraph.kernel import sql
 from testgraph.kernel.locks import lock_space, read_snapshot, write_transaction

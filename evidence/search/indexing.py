@@ -8,8 +8,8 @@ from django.db.models import Exists, OuterRef
 
 from deliberation.models import Claim
 from deliberation.queries import canonical_ids
-from evidence import queries
 from evidence.models import CLASSIFICATION_KIND, LOCATED_IN, RELATION_KIND, Experience, SearchRow, Subject
+from evidence.search import queries
 from evidence.search.rows import Parts, wanted_rows
 from testgraph.kernel import sql
 from testgraph.kernel.context import Write

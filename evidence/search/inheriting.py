@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from evidence import queries
+from evidence.search import queries
 from evidence.search.rows import INHERITED
 from testgraph.textindex.ranking import Chunks, Corpus, packed_positions, unpack
 

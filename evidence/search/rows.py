@@ -9,9 +9,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from evidence import queries
 from evidence.models import Experience, SearchRow
-from evidence.queries import SubjectPart, aware
+from evidence.queries import aware
+from evidence.search import queries
+from evidence.search.queries import SubjectPart
 from testgraph.kernel.models import ERASED_TEXT
 from testgraph.kernel.moments import days_of, moment_of
 from testgraph.kernel.principal import COMMONS_ID

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from evidence.queries import waiting_count
+from evidence.search.queries import waiting_count
 from testgraph.kernel.principal import Principal
 from testgraph.kernel.schema import Output
 from testgraph.textindex.meaning.client import State, current_state
