@@ -206,12 +206,12 @@ def indexes_named(prefix: str) -> dict[str, bool]:
     return dict(sql.select(statement, [prefix]))
 
 
-def create_nearest_index(name: str, space_id: str, dimensions: int) -> None:
+def create_nearest_index(name: str, space_id: str, dimensions: int, memory: str) -> None:
     """It replaces one that was left unfinished, unless another host is at work on it."""
     database: Any = connection
     for_building = database.configured(
         statement_timeout="0",
-        maintenance_work_mem="512MB",  # the build is many times slower once the graph does not fit
+        maintenance_work_mem=memory,  # the build is many times slower once the graph does not fit
         max_parallel_maintenance_workers="0",  # they need that much shared memory, which containers lack
     )
     with database.lock_across_transactions(BUILDING_AN_INDEX, wait=False) as is_ours, for_building:

@@ -32,7 +32,7 @@ def indexed_spaces(block_space_ids: Iterable[str]) -> set[str]:
     return {space_id for space_id in large if usable.get(index_name(space_id))}
 
 
-def index_large_spaces(dimensions: int) -> bool:
+def index_large_spaces(dimensions: int, memory: str = "512MB") -> bool:
     """Build the indexes that are missing, while searches and writes go on. False if this database cannot."""
     if connection.vendor != "postgresql" or dimensions > MAX_DIMENSIONS:
         return False
@@ -43,7 +43,7 @@ def index_large_spaces(dimensions: int) -> bool:
         except DatabaseError:
             logger.warning("A space is large, but pgvector 0.7 or later cannot be used. Every vector is scored.")
             return False
-        queries.create_nearest_index(index_name(space_id), space_id, dimensions)
+        queries.create_nearest_index(index_name(space_id), space_id, dimensions, memory)
     return True
 
 
