@@ -43,8 +43,10 @@ def search(read: Read, args: SearchInput) -> SearchResults:
     filters = filters_for(read, args)
     offset = read_cursor(args.cursor, 0)
     wanted = offset + args.limit + 1
-    matcher = Matcher(read, args.query, spaces, filters, wanted) if args.query.strip() else None
-    if matcher and args.sort == "relevance":
+    by_relevance = args.sort == "relevance"
+    query = args.query.strip()
+    matcher = Matcher(read, args.query, spaces, filters, wanted, by_relevance=by_relevance) if query else None
+    if matcher and by_relevance:
         row_ids = matcher.most_relevant()
     else:
         row_ids = _sorted_rows(args, spaces, filters, matcher.good_matches() if matcher else None, wanted)
@@ -83,7 +85,7 @@ def _sorted_rows(
         ordered = rows.filter(condition, space_id=space_id).values_list(*columns, "space_id", "number", named=True)
         if ranking is None:
             return ordered[:wanted]
-        return list(islice((row for row in ordered.iterator() if ranking.score((space_id, row.number))), wanted))
+        return list(islice((row for row in ordered.iterator() if ranking.has_match((space_id, row.number))), wanted))
 
     # A rating that its person has replaced comes after all the others.
     row_ids: dict[Place, str] = {}

@@ -21,7 +21,8 @@ from testgraph.textindex.meaning.comparing import StoredVectors
 from testgraph.textindex.meaning.fusion import Fusion, Match
 from testgraph.textindex.meaning.vectors import QueryVector
 from testgraph.textindex.queries import Place, terms_at
-from testgraph.textindex.ranking import Ranking, rank
+from testgraph.textindex.ranking import Ranking
+from testgraph.textindex.scoring import rank
 
 # Sorted by something other than relevance, a row that matches one common word of many must not come first.
 GOOD_COVERAGE = 0.5
@@ -64,7 +65,16 @@ def rank_rows(
 class Matcher:
     """Scores every row of some spaces against one query."""
 
-    def __init__(self, read: Read, query: str, space_ids: Sequence[str], filters: Filters, wanted: int) -> None:
+    def __init__(
+        self,
+        read: Read,
+        query: str,
+        space_ids: Sequence[str],
+        filters: Filters,
+        wanted: int,
+        *,
+        by_relevance: bool = True,
+    ) -> None:
         self.read = read
         self.query = query
         self.filters = filters
@@ -73,17 +83,21 @@ class Matcher:
         self.word_count = sum(terms.values())
         with Request(query if terms else "") as request:  # the embedder works while the words are scored
             self.type_ids = types_named_by(read, terms)
+            words_decide = by_relevance and not filters.sifting and not request.was_sent
             self.words = rank(
-                InheritingCorpus(SearchRow, space_ids),
+                InheritingCorpus(space_ids, terms),
                 terms,
                 compounds=query_compounds(query),
                 stand_ins={word: set(map(type_term, ids)) for word, ids in self.type_ids.items()},
                 favour=True,
+                keep=wanted if words_decide else None,
             )
             stored = StoredVectors(self.words.starts) if request.was_sent else None
             self.state, vector = request.answer()
-        self.named = self._named_positions() if vector else []
+        self.named = self._named_places() if vector else []
         self.fusion = self._fuse(stored, vector) if stored and vector else None
+        if self.fusion:
+            self.words = self.fusion.words
 
     def most_relevant(self) -> dict[Place, str]:
         """The ids of the best rows that pass the filters, best first."""
@@ -94,10 +108,10 @@ class Matcher:
         plain_scores = ranking.scores.copy()
         ranking.add(bonus)
         best = fairly_mixed(ranking, self.filters, self.wanted)
-        positions = [ranking.position(place) for place in best]
-        least = LEAST_SHARE * plain_scores[positions].max(initial=0)
+        entries = ranking.entries(best)
+        least = LEAST_SHARE * plain_scores[entries].max(initial=0)
         is_kept = self.fusion.is_certain | (plain_scores >= least)
-        if is_kept[positions].all():
+        if is_kept[entries].all():
             return best
         ranking.scores *= is_kept
         return fairly_mixed(ranking, self.filters, self.wanted)
@@ -110,18 +124,18 @@ class Matcher:
         return self.words.with_scores(is_good.astype(np.float32))
 
     def describe(self, ids: dict[Place, str]) -> list[RankedRow]:
-        positions = {id: self.words.position(place) for place, id in ids.items()}
-        matches = self.fusion.matches(list(positions.values())) if self.fusion else {}
-        types = self._type_claims([id for id, position in positions.items() if self.words.by_stand_in[position]])
+        entries = dict(zip(ids.values(), self.words.entries(ids).tolist(), strict=True))
+        matches = self.fusion.matches(list(entries.values())) if self.fusion else {}
+        types = self._type_claims([id for id, entry in entries.items() if self.words.by_stand_in[entry]])
         scores = self.fusion.ranking.scores if self.fusion else self.words.scores
         rows = []
-        for id, position in positions.items():
-            match = matches.get(position, Match())
+        for id, entry in entries.items():
+            match = matches.get(entry, Match())
             rows.append(
                 RankedRow(
                     id,
-                    score=float(scores[position]),
-                    is_distant=self._is_distant(position),
+                    score=float(scores[entry]),
+                    is_distant=self._is_distant(entry),
                     claim_ids=[*match.statements, *match.labels, *types[id]],
                     passage_start=int(match.passage or 0),
                 )
@@ -132,7 +146,7 @@ class Matcher:
         nearest = min(max(2 * self.wanted, LEAST_NEAREST), MOST_NEAREST)
         comparison = stored.compare(vector, self._shortlist, nearest)
         # Looking a subject up by its name must not show its type or facts, which a blind review depends on.
-        return Fusion(self.words, comparison, texts_only=bool(self.named)) if comparison else None
+        return Fusion(self.words, comparison, self.wanted, texts_only=bool(self.named)) if comparison else None
 
     def _shortlist(self, space_id: str, nearest: list[int]) -> Iterable[int]:
         """In a large space: the nearest rows and the best by words, each with the rows on either side."""
@@ -141,7 +155,7 @@ class Matcher:
         by_words = [number for space, number in self.words.best(LEAST_NEAREST) if space == space_id]
         return (number + step for number in (*nearest, *by_words) for step in (-1, 0, 1))
 
-    def _named_positions(self) -> list[int]:
+    def _named_places(self) -> list[Place]:
         """The rows of the subjects that have the whole query as a name."""
         if not self._has_every_word().any():
             return []
@@ -150,7 +164,7 @@ class Matcher:
         if not subject_ids:
             return []
         rows = SearchRow.objects.filter(subject_id__among=subject_ids, space_id__within=self.words.starts)
-        return [self.words.position(place) for place in rows.values_list("space_id", "number")]
+        return list(rows.values_list("space_id", "number"))
 
     def _exact_bonus(self) -> np.ndarray:
         """Rows that hold the query as it stands come first, and among them those of a subject of that name."""
@@ -161,21 +175,21 @@ class Matcher:
             is_exact = np.zeros_like(has_every_word)
             phrase = f" {' '.join(text_terms(self.query))} "
             candidates = self.words.with_scores(self.words.scores * has_every_word).best(PHRASES_CHECKED)
-            for place, terms in terms_at(SearchRow, candidates).items():
-                is_exact[self.words.position(place)] = phrase in f" {terms} "
+            holding = (place for place, terms in terms_at(SearchRow, candidates).items() if phrase in f" {terms} ")
+            is_exact[self.words.entries(holding)] = True
         bonus = is_exact * np.float32(EXACT_BONUS)
         if self.word_count >= SEVERAL_WORDS:
             bonus += has_every_word * np.float32(EVERY_WORD_BONUS)
-        bonus[self.named] = 2 * EXACT_BONUS
+        bonus[self.words.entries(self.named)] = 2 * EXACT_BONUS
         return bonus
 
     def _has_every_word(self) -> np.ndarray:
         return (self.words.scores > 0) & (self.words.covered >= FULL_COVERAGE * self.words.full_weight)
 
-    def _is_distant(self, position: int) -> bool:
-        if not self.fusion or self.fusion.is_close[position]:
+    def _is_distant(self, entry: int) -> bool:
+        if not self.fusion or self.fusion.is_close[entry]:
             return False
-        return bool(self.words.covered[position] < GOOD_COVERAGE * self.words.full_weight)
+        return bool(self.words.covered[entry] < GOOD_COVERAGE * self.words.full_weight)
 
     def _type_claims(self, row_ids: list[str]) -> dict[str, list[str]]:
         """For rows that matched a word only by their subject's type, the claims that give it that type."""

@@ -15,8 +15,9 @@ from testgraph.kernel.records import Derived
 from testgraph.kernel.text import MAX_KEY_LENGTH, name_key
 from testgraph.textindex import queries
 from testgraph.textindex.analyser import fold, name_terms, plain_terms, query_terms, skeleton, text_terms
+from testgraph.textindex.corpus import Corpus
 from testgraph.textindex.models import Indexed
-from testgraph.textindex.ranking import Corpus, rank
+from testgraph.textindex.scoring import rank
 from testgraph.textindex.writing import add_to_index
 
 SHORTLIST = 24
@@ -82,7 +83,7 @@ def names_with_words(
     model: type[NameRecord], space_ids: Iterable[str], words: list[str], most: int
 ) -> list[tuple[str, set[str]]]:
     """The names that have any of these terms of a query: what each one names, and all its own such terms."""
-    ranking = rank(Corpus(model, space_ids), {WORD_MARK + word: True for word in words})
+    ranking = rank(Corpus(model, space_ids), {WORD_MARK + word: True for word in words}, keep=most)
     names = queries.names_at(model, ranking.best(most))
     return [
         (name.named_id, {word for word, can_match in query_terms(name.text).items() if can_match}) for name in names
@@ -93,7 +94,7 @@ def look_alikes(model: type[NameRecord], space_ids: Iterable[str], name: str, *,
     """The best-matching name of each similar thing, most similar first, then newest."""
     corpus = Corpus(model, space_ids)
     terms = set(name_terms(name))
-    ranking = rank(corpus, dict.fromkeys([*terms, *name_terms(_singular(name))], True))
+    ranking = rank(corpus, dict.fromkeys([*terms, *name_terms(_singular(name))], True), keep=SHORTLIST)
     others = queries.names_at(model, ranking.best(SHORTLIST))
     trigrams = {other.id: set(other.terms.partition(f" {WORD_MARK}")[0].split()) for other in others}
     numbers = _model_numbers(name)

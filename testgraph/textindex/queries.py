@@ -72,13 +72,15 @@ class PostingsRow(NamedTuple):
     packed: bytes
 
 
-def postings(index_ids: Iterable[str], terms: Iterable[str]) -> list[PostingsRow]:
+def postings(index_ids: Iterable[str], terms: Iterable[str], first_block: int, last_block: int) -> list[Any]:
+    """Plain tuples with the columns of a `PostingsRow`, as there are many."""
     index_test, ids = sql.among(index_ids)
     term_test, wanted = sql.among(terms)
     statement = f"""
-        SELECT index_id, term, block, packed FROM textindex_postings WHERE index_id {index_test} AND term {term_test}
+        SELECT index_id, term, block, packed FROM textindex_postings
+        WHERE index_id {index_test} AND term {term_test} AND block BETWEEN %s AND %s
     """
-    return sql.select_as(PostingsRow, statement, [ids, wanted])
+    return sql.select(statement, [ids, wanted, first_block, last_block])
 
 
 class TermSize(NamedTuple):

@@ -1,38 +1,29 @@
-"""Exhaustive BM25 over the indexes of the given spaces."""
+"""Scored rows, and picking the best of them."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from testgraph.kernel.principal import COMMONS_ID
-from testgraph.textindex import queries
-from testgraph.textindex.models import Indexed
 from testgraph.textindex.queries import Place
-from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, load_indexes, pending_rows
 
-K1, B = 1.2, 0.75
-FAVOURED_COVERAGE = 0.5
-POSTINGS_AT_ONCE = 20_000
-Chunks = list[tuple[int, bytes]]  # a term's packed postings, each with the position that its places count from
+SAMPLED_ONE_IN = 16
 
 
 @dataclass
 class Ranking:
-    """The indexes laid end to end: `scores[starts[space] + number]` is a row's score, or 0 if it does not match."""
+    """Each array has one entry for each of some rows. A score of 0 is no match, and neither is a row without entry."""
 
-    starts: dict[str, int]
+    starts: dict[str, int]  # the position of each space's first row
+    positions: np.ndarray  # ascending
     scores: np.ndarray
-    row_counts: dict[str, int]  # how many rows have each term
     covered: np.ndarray  # the weight of the terms that each row has
     by_stand_in: np.ndarray  # whether a row has only a stand-in for one of the terms
-    in_small_spaces: np.ndarray  # whether a row is in a private space beside a larger one
-    full_weight: float = 0.0  # what a row that has every term covers
-    favoured: "Ranking | None" = None  # the good matches in those small spaces
+    row_counts: dict[str, int]  # how many rows have each term
+    full_weight: float  # what a row that has every term covers
+    small_spaces: list[range]  # the positions of the private spaces that are beside a larger one
+    favoured: "Ranking | None" = None  # the good matches in those
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.scores))
@@ -40,11 +31,35 @@ class Ranking:
     def position(self, place: Place) -> int:
         return self.starts[place[0]] + place[1]
 
-    def score(self, place: Place) -> float:
-        return float(self.scores[self.position(place)]) if place[0] in self.starts else 0.0
+    def entries(self, places: Iterable[Place]) -> np.ndarray:
+        """Of those that have one, in the order given."""
+        positions = np.array([self.position(place) for place in places if place[0] in self.starts], np.intp)
+        return self._find(positions)[0]
+
+    def has_match(self, place: Place) -> bool:
+        entry = self.positions.searchsorted(position := self.position(place)) if place[0] in self.starts else None
+        if entry is None or entry == len(self.positions):
+            return False
+        return bool(self.positions[entry] == position and self.scores[entry] > 0)
+
+    def in_small_spaces(self) -> np.ndarray:
+        return is_within(self.positions, self.small_spaces)
 
     def with_scores(self, scores: np.ndarray) -> "Ranking":
         return replace(self, scores=scores, favoured=None)
+
+    def over(self, positions: np.ndarray) -> "Ranking":
+        """With an entry for each of these positions, in ascending order, and for no other."""
+        own: Any = slice(None)
+        theirs = self.positions
+        if max(positions[-1], theirs.max(initial=0)) >= len(positions):  # else each position is its own entry
+            own, found = self._find(positions)
+            theirs = np.flatnonzero(found)
+        columns: dict[str, Any] = {}
+        for name in ("scores", "covered", "by_stand_in"):
+            columns[name] = np.zeros(len(positions), getattr(self, name).dtype)
+            columns[name][theirs] = getattr(self, name)[own]
+        return replace(self, positions=positions, favoured=None, **columns)
 
     def add(self, bonus: np.ndarray) -> None:
         """To the rows that match."""
@@ -54,167 +69,42 @@ class Ranking:
 
     def best(self, count: int) -> list[Place]:
         """The highest scores, newer rows first among equals."""
-        matches = np.flatnonzero(self.scores > 0)[::-1]
-        scores = self.scores[matches]
-        if len(matches) > count:
-            kept = scores >= np.partition(scores, -count)[-count]
-            matches, scores = matches[kept], scores[kept]
-        positions = matches[np.argsort(-scores, kind="stable")[:count]]
+        positions = self.positions[best_entries(self.scores, count)]
         spaces, starts = list(self.starts), np.array(list(self.starts.values()), dtype=np.intp)
-        indexes = np.searchsorted(starts, positions, side="right") - 1
+        indexes = starts.searchsorted(positions, side="right") - 1
         numbers = positions - starts[indexes]
         return [(spaces[index], number) for index, number in zip(indexes.tolist(), numbers.tolist(), strict=True)]
 
     def keep_only(self, places: Iterable[Place]) -> None:
         kept = np.zeros(len(self.scores), bool)
-        kept[[self.starts[space] + number for space, number in places if space in self.starts]] = True
+        kept[self.entries(places)] = True
         self.scores *= kept
 
-
-def rank(
-    corpus: "Corpus",
-    terms: dict[str, bool],
-    *,
-    compounds: Iterable[set[str]] = (),
-    stand_ins: Mapping[str, set[str]] | None = None,
-    favour: bool = False,
-) -> Ranking:
-    """Score every row. A match needs a term marked True, or all the terms of one of the `compounds`.
-
-    A row that lacks a term but has one of its `stand_ins` is scored as if it had the term.
-    """
-    stand_ins = stand_ins or {}
-    size = corpus.size
-    scores, covered = np.zeros(size, np.float32), np.zeros(size, np.float32)
-    weights = dict.fromkeys(terms, _rarity(corpus.rows, 0))
-    ranking = Ranking(corpus.starts, scores, {}, covered, np.zeros(size, bool), np.zeros(size, bool))
-    if not corpus.rows or not terms:
-        return ranking
-
-    chunks = corpus.chunks(set(terms).union(*stand_ins.values()))
-    groups = chain(
-        _in_groups({term: chunks[term] for term in terms if term in chunks and term not in stand_ins}),
-        (_with_stand_ins(term, stand_ins[term], chunks, ranking.by_stand_in) for term in sorted(stand_ins)),
-    )
-    for holding, positions, postings in groups:
-        weights |= {term: _rarity(corpus.rows, count) for term, count in holding.items()}
-        ranking.row_counts |= holding
-        repeats = list(holding.values())
-        rarity = np.repeat(np.array([weights[term] for term in holding], np.float32), repeats)
-        counts, lengths = postings["count"].astype(np.float32), postings["length"].astype(np.float32)
-        saturation = counts + K1 * (1 - B) + K1 * B / corpus.average_length * lengths
-        np.add.at(scores, positions, rarity * (K1 + 1) * counts / saturation)
-        np.add.at(covered, positions, rarity * np.repeat([terms[term] for term in holding], repeats))
-    for pieces in compounds:
-        if pieces <= chunks.keys() & terms.keys():
-            having_all = reduce(np.intersect1d, (unpack(chunks[piece])[0] for piece in pieces))
-            covered[having_all] = np.maximum(covered[having_all], min(weights[piece] for piece in pieces))
-    scores *= covered > 0
-    ranking.full_weight = sum(weights[term] for term, can_match in terms.items() if can_match)
-
-    indexes = corpus.indexes
-    largest = max(indexes, key=lambda space_id: indexes[space_id].rows)
-    if favour and (small := indexes.keys() - {largest, COMMONS_ID}):
-        for space_id in small:
-            start = corpus.starts[space_id]
-            ranking.in_small_spaces[start : start + indexes[space_id].next_number] = True
-        is_good = covered >= FAVOURED_COVERAGE * covered.max()
-        ranking.favoured = ranking.with_scores(scores * (is_good & ranking.in_small_spaces))
-    return ranking
+    def _find(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The entries of those of the positions that have one, and which those are."""
+        entries = self.positions.searchsorted(positions)
+        found = entries < len(self.positions)
+        found[found] = self.positions[entries[found]] == positions[found]
+        return entries[found], found
 
 
-class Corpus:
-    """The indexes of some spaces, taken as one."""
-
-    def __init__(self, model: type[Indexed], space_ids: Iterable[str]) -> None:
-        self.model = model
-        self.indexes = dict(sorted(load_indexes(model, space_ids).items()))
-        self.starts: dict[str, int] = {}
-        self.size = 0
-        for space_id, index in self.indexes.items():
-            self.starts[space_id] = self.size
-            self.size += index.next_number
-        self.rows = sum(index.rows for index in self.indexes.values())
-        self.average_length = max(sum(index.total_length for index in self.indexes.values()) / (self.rows or 1), 1)
-        self.packed_starts = {index.id: self.starts[id] for id, index in self.indexes.items() if index.packed_below}
-
-    @cached_property
-    def pending(self) -> dict[str, list[tuple[int, list[str]]]]:
-        """For each space, the numbers and terms of the rows that are not in the postings yet."""
-        return {
-            space_id: [(number, text.split()) for number, text in pending_rows(self.model, space_id, index)]
-            for space_id, index in self.indexes.items()
-        }
-
-    def chunks(self, terms: set[str]) -> dict[str, Chunks]:
-        """For those of the terms that any row has."""
-        chunks: dict[str, Chunks] = defaultdict(list)
-        for row in queries.postings(self.packed_starts, terms) if self.packed_starts else ():
-            chunks[row.term].append((self.packed_starts[row.index_id] + row.block * BLOCK_SIZE, row.packed))
-        for space_id, index in self.indexes.items():
-            values: dict[str, list[int]] = defaultdict(list)
-            for number, held in self.pending[space_id]:
-                for term in terms.intersection(held):
-                    values[term] += (number - index.packed_below, held.count(term), len(held))
-            for term, numbers in values.items():
-                chunks[term].append((self.starts[space_id] + index.packed_below, as_bytes(numbers)))
-        return dict(chunks)
-
-    def row_counts(self, terms: set[str]) -> Counter[str]:
-        """How many rows have each term."""
-        counts: Counter[str] = Counter()
-        if self.packed_starts and terms:
-            counts.update(
-                {term: size // POSTING.itemsize for term, size in queries.postings_sizes(self.packed_starts, terms)}
-            )
-        counts.update(term for rows in self.pending.values() for _, held in rows for term in terms.intersection(held))
-        return counts
+def best_entries(scores: np.ndarray, count: int) -> np.ndarray:
+    """Where the highest scores above 0 are, best first. Among equals the last comes first."""
+    # The best of a sample give a floor, below which the selection need not look.
+    floor = _nth_best(scores[::SAMPLED_ONE_IN], count)
+    entries = (scores >= floor if floor else scores > 0).nonzero()[0][::-1]
+    entries = entries[scores[entries] >= _nth_best(scores[entries], count)]
+    return entries[np.argsort(-scores[entries], kind="stable")[:count]]
 
 
-def _rarity(rows: int, holding: int) -> float:
-    return math.log(1 + (rows - holding + 0.5) / (holding + 0.5))
+def is_within(positions: np.ndarray, ranges: Iterable[range]) -> np.ndarray:
+    """For ascending positions."""
+    inside = np.zeros(len(positions), bool)
+    for one in ranges:
+        inside[positions.searchsorted(one.start) : positions.searchsorted(one.stop)] = True
+    return inside
 
 
-# How many rows hold each of some terms, then those rows' positions and postings, term after term.
-Group = tuple[dict[str, int], np.ndarray, np.ndarray]
-
-
-def _in_groups(chunks: dict[str, Chunks]) -> Iterator[Group]:
-    holding: dict[str, int] = {}
-    in_order = sorted(chunks)  # so that equal rows get equal sums
-    for term in in_order:
-        holding[term] = sum(len(packed) for _, packed in chunks[term]) // POSTING.itemsize
-        if term == in_order[-1] or sum(holding.values()) > POSTINGS_AT_ONCE:
-            yield holding, *unpack([chunk for one in holding for chunk in chunks[one]])
-            holding = {}
-
-
-def _with_stand_ins(term: str, stand_ins: set[str], chunks: dict[str, Chunks], by_stand_in: np.ndarray) -> Group:
-    """Each row counts once, and by the term itself if it has that. The others are marked in `by_stand_in`."""
-    own = chunks.get(term, [])
-    own_count = sum(len(packed) for _, packed in own) // POSTING.itemsize
-    others = [chunk for other in sorted(stand_ins & chunks.keys()) for chunk in chunks[other]]
-    positions, postings = unpack(own + others)
-    entries = np.arange(len(positions), dtype=np.int32)
-    first_entries = np.full(len(by_stand_in), len(entries), np.int32)
-    np.minimum.at(first_entries, positions, entries)
-    kept = np.flatnonzero(first_entries[positions] == entries)
-    by_stand_in[positions[kept[own_count:]]] = True
-    return {term: len(kept)}, positions[kept], postings.take(kept)
-
-
-def unpack(chunks: Chunks) -> tuple[np.ndarray, np.ndarray]:
-    postings = np.frombuffer(b"".join(packed for _, packed in chunks), POSTING)
-    bases = np.array([base for base, _ in chunks], np.intp)
-    sizes = np.array([len(packed) // POSTING.itemsize for _, packed in chunks], np.intp)
-    return np.repeat(bases, sizes) + postings["place"], postings
-
-
-def packed_positions(positions: np.ndarray, length: int) -> Chunks:
-    """As if each of these rows, in order, had the term once among so many."""
-    chunks = []
-    for block in np.split(positions, np.flatnonzero(np.diff(positions // BLOCK_SIZE)) + 1):
-        postings = np.ones(len(block), POSTING)
-        postings["place"], postings["length"] = block - block[0], min(length, 0xFFFF)
-        chunks.append((int(block[0]), postings.tobytes()))
-    return chunks
+def _nth_best(scores: np.ndarray, count: int) -> float:
+    """Or 0. Sorting is quicker than partitioning where many are equal, as they are here."""
+    return np.sort(scores[scores > 0])[-count] if np.count_nonzero(scores) >= count > 0 else 0

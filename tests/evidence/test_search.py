@@ -4,14 +4,17 @@ import random
 from collections import Counter
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
 from evidence.models import SearchRow
+from testgraph.textindex import corpus
 from testgraph.textindex.analyser import query_terms, text_terms
-from tests.cast import GPT, command
+from testgraph.textindex.ranking import best_entries
+from tests.cast import CLAUDE, GPT, command
 
 
 @pytest.mark.parametrize(
@@ -87,8 +90,9 @@ def test_a_hit_has_what_a_research_client_cites(dispute, claude):
 
 @pytest.fixture
 def many(owner, gpt, tmp_path, monkeypatch):
-    """Invented reviews over several blocks of the index."""
-    for module in ("writing", "ranking"):
+    """Invented reviews over several blocks of the index, which are scored in two stretches."""
+    monkeypatch.setattr(corpus, "BLOCKS_AT_ONCE", 2)
+    for module in ("writing", "corpus"):
         monkeypatch.setattr(f"testgraph.textindex.{module}.BLOCK_SIZE", 256)
     monkeypatch.setattr("portability.verify.derived.BLOCK_SIZE", 256)
     rng, words = random.Random(1), [f"w{number}" for number in range(60)]
@@ -127,6 +131,32 @@ def test_the_ranking_is_exhaustive_bm25(many, gpt):
         assert found == pytest.approx(
             sorted(filter(None, (score(id, query) for id in documents)), reverse=True)[:10], rel=1e-4
         )
+
+
+@pytest.mark.tampers
+def test_scoring_in_stretches_finds_what_scoring_at_once_does(many, owner, gpt, monkeypatch):
+    public = owner.public_ai(CLAUDE)
+    public.classify_subject(subject="Dish 7", subject_type="rare")
+    public.enrich_subject(subject="Dish 7", aliases=["Hotpot"])
+    for number in range(3):
+        gpt.save(f"Supper {number}", f"w{number} w59 at home")
+    searches = [{"query": query} for query in ("w59", "common w2", "hotpot", "rare", "W1W2", "nothing")]
+    searches += [{"query": "w3", "subject_type": "rare"}, {"query": "w50", "sort": "oldest"}]
+    found = []
+    for blocks in (1, 2, 64):
+        monkeypatch.setattr(corpus, "BLOCKS_AT_ONCE", blocks)
+        found.append([[hit["id"] for hit in gpt.search(limit=25, **one)["results"]] for one in searches])
+    assert found[0] == found[1] == found[2]
+    assert [len(ids) for ids in found[0][1:4]] == [25, 18, 18]
+
+
+def test_the_best_entries_are_those_of_a_full_sort():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        scores = rng.integers(-3, rng.integers(1, 50), rng.integers(0, 900)).clip(0).astype(np.float32)
+        count = int(rng.integers(1, 60))
+        expected = sorted(np.flatnonzero(scores), key=lambda entry: (scores[entry], entry), reverse=True)
+        assert best_entries(scores, count).tolist() == expected[:count]
 
 
 @pytest.mark.tampers

@@ -34,6 +34,7 @@ class Comparison:
     # The cosine, in standard deviations above chance. It does not depend on other texts, so it says what is close.
     closeness: np.ndarray
     parts: list[list[str]]  # block by block: joining them would take as long as the arithmetic
+    is_of_all_rows: bool  # and not of a large space's shortlist
 
     def part(self, entry: int) -> str:
         for parts in self.parts:
@@ -92,7 +93,7 @@ class StoredVectors:
         )
         scores -= np.sum(unusual * self.usual)
         closeness = cosines / np.float32(query.spread)
-        return Comparison(joined.positions, joined.kinds, joined.groups, scores, closeness, parts)
+        return Comparison(joined.positions, joined.kinds, joined.groups, scores, closeness, parts, not self.large)
 
     def _shortlisted(self, vector: np.ndarray, shortlist: Shortlist, nearest: int) -> Iterator[Block]:
         for space_id in self.large:

@@ -6,7 +6,8 @@ import numpy as np
 
 from testgraph.textindex.meaning.comparing import Comparison
 from testgraph.textindex.models import Vector
-from testgraph.textindex.ranking import FAVOURED_COVERAGE, Ranking
+from testgraph.textindex.ranking import Ranking, best_entries
+from testgraph.textindex.scoring import FAVOURED_COVERAGE
 
 WORDS_WEIGHT = 0.7
 # In standard deviations above chance. Nonsense seldom reaches CLOSE. A statement or a label is short, so it has less
@@ -19,6 +20,7 @@ LABEL_SHARE = 0.7
 FROM_PREVIOUS, FROM_NEXT, FROM_GROUP, FROM_LABEL = 0.4, 0.2, 0.25, 0.8
 LIFTING_ROWS = 20
 SAMPLED_ROWS = 4_000
+MOST_BY_WORDS = 20_000  # of the rows of a large space that were not compared
 LEAST_SCORE = 1e-4
 NONE = -1.0
 
@@ -33,13 +35,22 @@ class Match:
 
 
 class Fusion:
-    """Its arrays have one entry for each position of the ranking by words."""
+    """Its arrays have the entries of `words`, which is the ranking by words over all the rows that can be a result."""
 
-    def __init__(self, words: Ranking, comparison: Comparison, *, texts_only: bool) -> None:
+    def __init__(self, words: Ranking, comparison: Comparison, wanted: int, *, texts_only: bool) -> None:
         self.comparison = comparison
-        size = len(words.scores)
+        if comparison.is_of_all_rows:
+            positions = np.arange(max(comparison.positions.max(), words.positions.max(initial=0)) + 1)
+            self.rows = comparison.positions  # the entry of each vector's row
+        else:
+            by_words = words.positions[best_entries(words.scores, MOST_BY_WORDS + wanted)]
+            favoured = words.positions[words.in_small_spaces()]
+            positions = np.unique(np.concatenate([comparison.positions, by_words, favoured]))
+            self.rows = positions.searchsorted(comparison.positions)
+        self.words = words = words.over(positions)
+        size = len(positions)
         self.groups = np.zeros(size, np.int64)
-        self.groups[comparison.positions] = comparison.groups
+        self.groups[self.rows] = comparison.groups
         is_telling = (comparison.closeness >= TELLING) & (not texts_only)
         is_statement = comparison.kinds == Vector.Kind.STATEMENT.value
         self.counted = (comparison.kinds == Vector.Kind.TEXT.value) | (is_statement & is_telling)
@@ -61,31 +72,32 @@ class Fusion:
         self.is_certain = has_words | self.is_close
         scores = np.maximum(scores, self.is_certain * np.float32(LEAST_SCORE)) * (has_words | has_meaning)
         self.ranking = words.with_scores(scores)
-        if words.favoured is not None:
+        if words.small_spaces:
             is_good = self.is_close | (words.covered >= FAVOURED_COVERAGE * words.full_weight)
-            self.ranking.favoured = words.with_scores(scores * (is_good & words.in_small_spaces))
+            self.ranking.favoured = words.with_scores(scores * (is_good & words.in_small_spaces()))
 
-    def matches(self, positions: list[int]) -> dict[int, Match]:
+    def matches(self, rows: list[int]) -> dict[int, Match]:
+        """By the rows' entries."""
         comparison = self.comparison
-        matches = {position: Match() for position in positions}
+        matches = {row: Match() for row in rows}
         is_wanted = np.zeros(len(self.groups), bool)
-        is_wanted[positions] = True
-        entries = np.flatnonzero(is_wanted.take(comparison.positions) & self.counted)
-        for entry in entries[np.argsort(comparison.scores[entries])].tolist():  # the best passage comes last
-            match = matches[int(comparison.positions[entry])]
-            if comparison.kinds[entry] == Vector.Kind.TEXT:
-                match.passage = comparison.part(entry)
+        is_wanted[rows] = True
+        vectors = np.flatnonzero(is_wanted.take(self.rows) & self.counted)
+        for vector in vectors[np.argsort(comparison.scores[vectors])].tolist():  # the best passage comes last
+            match = matches[int(self.rows[vector])]
+            if comparison.kinds[vector] == Vector.Kind.TEXT:
+                match.passage = comparison.part(vector)
             else:
-                match.statements.insert(0, comparison.part(entry))
-        for position, match in matches.items():
-            if self.by_label[position]:
-                own = self.labels[comparison.groups[self.labels] == self.groups[position]]
-                match.labels = [comparison.part(entry) for entry in own.tolist()]
+                match.statements.insert(0, comparison.part(vector))
+        for row, match in matches.items():
+            if self.by_label[row]:
+                own = self.labels[comparison.groups[self.labels] == self.groups[row]]
+                match.labels = [comparison.part(vector) for vector in own.tolist()]
         return matches
 
     def _best_of_each_row(self, values: np.ndarray, size: int) -> np.ndarray:
         best = np.full(size, NONE, np.float32)
-        np.maximum.at(best, self.comparison.positions, np.where(self.counted, values, np.float32(NONE)))
+        np.maximum.at(best, self.rows, np.where(self.counted, values, np.float32(NONE)))
         return best
 
     def _lift_by_labels(self, meaning: np.ndarray, closeness: np.ndarray, has_meaning: np.ndarray) -> np.ndarray:
@@ -109,6 +121,8 @@ class Fusion:
     def _lift_by_neighbours(self, scores: np.ndarray) -> None:
         """Rows of one group that were saved one after the other. No row passes the one that lifts it."""
         together = (self.groups[1:] == self.groups[:-1]) & (self.groups[1:] != 0)
+        if not self.comparison.is_of_all_rows:
+            together &= np.diff(self.words.positions) == 1
         own = scores.copy()
         scores[1:] += FROM_PREVIOUS * np.maximum(own[:-1] - own[1:], 0) * together
         scores[:-1] += FROM_NEXT * np.maximum(own[1:] - scores[:-1], 0) * together

@@ -1,0 +1,116 @@
+"""Reading the indexes of some spaces as one. Laid end to end, they give each row a position."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from testgraph.textindex import queries
+from testgraph.textindex.models import Indexed
+from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, load_indexes, pending_rows
+
+BLOCKS_AT_ONCE = 64
+Chunks = list[tuple[int, bytes]]  # a term's packed postings, each with the position that its places count from
+
+
+class Stretch(NamedTuple):
+    """The positions that are read and scored at once: some whole spaces, or a part of a large one."""
+
+    space_ids: list[str]
+    start: int
+    end: int
+
+
+class Corpus:
+    def __init__(self, model: type[Indexed], space_ids: Iterable[str]) -> None:
+        self.model = model
+        self.indexes = dict(sorted(load_indexes(model, space_ids).items()))
+        self.starts: dict[str, int] = {}
+        self.size = 0
+        for space_id, index in self.indexes.items():
+            self.starts[space_id] = self.size
+            self.size += index.next_number
+        self.rows = sum(index.rows for index in self.indexes.values())
+        self.average_length = max(sum(index.total_length for index in self.indexes.values()) / (self.rows or 1), 1)
+        self.whole = Stretch(list(self.indexes), 0, self.size)
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """None is longer than a fixed number of rows, so a search needs no more memory for more rows."""
+        most = BLOCKS_AT_ONCE * BLOCK_SIZE
+        if self.size <= most:
+            return [self.whole]
+        stretches: list[Stretch] = []
+        may_join = False
+        for space_id, start in self.starts.items():
+            end = start + self.indexes[space_id].next_number
+            if may_join and end - stretches[-1].start <= most:
+                stretches[-1] = Stretch([*stretches[-1].space_ids, space_id], stretches[-1].start, end)
+            elif end > start:
+                stretches += (Stretch([space_id], first, min(first + most, end)) for first in range(start, end, most))
+                may_join = end - start <= most
+        return stretches
+
+    def chunks(self, terms: set[str], stretch: Stretch) -> dict[str, Chunks]:
+        """For those of the terms that any row there has."""
+        chunks: dict[str, Chunks] = defaultdict(list)
+        if starts := self._packed_starts(stretch):
+            offset = self.starts[stretch.space_ids[0]]
+            blocks = (stretch.start - offset) // BLOCK_SIZE, (stretch.end - 1 - offset) // BLOCK_SIZE
+            for index_id, term, block, packed in queries.postings(starts, terms, *blocks):
+                chunks[term].append((starts[index_id] + block * BLOCK_SIZE, packed))
+        for space_id in stretch.space_ids:
+            base = self.starts[space_id] + self.indexes[space_id].packed_below
+            values: dict[str, list[int]] = defaultdict(list)
+            for position, held in self._pending[space_id]:
+                if stretch.start <= position < stretch.end:
+                    for term in terms.intersection(held):
+                        values[term] += (position - base, held.count(term), len(held))
+            for term, numbers in values.items():
+                chunks[term].append((base, as_bytes(numbers)))
+        return dict(chunks)
+
+    def row_counts(self, terms: set[str]) -> Counter[str]:
+        """How many rows have each term."""
+        counts: Counter[str] = Counter()
+        if terms and (index_ids := self._packed_starts(self.whole)):
+            counts.update({term: size // POSTING.itemsize for term, size in queries.postings_sizes(index_ids, terms)})
+        counts.update(term for rows in self._pending.values() for _, held in rows for term in terms.intersection(held))
+        return counts
+
+    @cached_property
+    def _pending(self) -> dict[str, list[tuple[int, list[str]]]]:
+        """For each space, the positions and terms of the rows that are not in the postings yet."""
+        return {
+            id: [(self.starts[id] + number, text.split()) for number, text in pending_rows(self.model, id, index)]
+            for id, index in self.indexes.items()
+        }
+
+    def _packed_starts(self, stretch: Stretch) -> dict[str, int]:
+        """By the ids of the indexes that have postings."""
+        return {self.indexes[id].id: self.starts[id] for id in stretch.space_ids if self.indexes[id].packed_below}
+
+
+def count_of(chunks: Chunks) -> int:
+    return sum(len(packed) for _, packed in chunks) // POSTING.itemsize
+
+
+def unpack(chunks: Chunks, start: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The positions, counted from `start`, and the postings."""
+    postings = np.frombuffer(b"".join([packed for _, packed in chunks]), POSTING)
+    bases = np.array([base - start for base, _ in chunks], np.intp)
+    positions = bases.repeat([len(packed) // POSTING.itemsize for _, packed in chunks])
+    positions += postings["place"]
+    return positions, postings
+
+
+def packed_positions(positions: np.ndarray, length: int) -> Chunks:
+    """As if each of these rows, in order, had the term once among so many."""
+    chunks = []
+    for block in np.split(positions, np.flatnonzero(np.diff(positions // BLOCK_SIZE)) + 1):
+        postings = np.ones(len(block), POSTING)
+        postings["place"], postings["length"] = block - block[0], min(length, 0xFFFF)
+        chunks.append((int(block[0]), postings.tobytes()))
+    return chunks

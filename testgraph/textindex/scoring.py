@@ -1,0 +1,169 @@
+"""BM25. Every row that has one of the terms is scored, a stretch of the corpus at a time."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from testgraph.kernel.principal import COMMONS_ID
+from testgraph.textindex.corpus import Chunks, Corpus, Stretch, count_of, unpack
+from testgraph.textindex.ranking import Ranking, best_entries, is_within
+
+K1, B = 1.2, 0.75
+FAVOURED_COVERAGE = 0.5
+POSTINGS_AT_ONCE = 20_000
+# How many rows hold each of some terms, then those rows' positions and postings, term after term.
+Group = tuple[dict[str, int], np.ndarray, np.ndarray]
+
+
+class Columns(NamedTuple):
+    positions: np.ndarray
+    scores: np.ndarray
+    covered: np.ndarray
+    by_stand_in: np.ndarray
+
+
+NO_ROWS = Columns(np.zeros(0, np.intp), np.zeros(0, np.float32), np.zeros(0, np.float32), np.zeros(0, bool))
+
+
+def rank(
+    corpus: Corpus,
+    terms: dict[str, bool],
+    *,
+    compounds: Iterable[set[str]] = (),
+    stand_ins: Mapping[str, set[str]] | None = None,
+    favour: bool = False,
+    keep: int | None = None,
+) -> Ranking:
+    """A match needs a term marked True, or all the terms of one of the `compounds`.
+
+    A row that lacks a term but has one of its `stand_ins` is scored as if it had the term.
+    With `keep`, the ranking is sure to hold only that many of the best, and the matches that it may favour.
+    """
+    scorer = _Scorer(corpus, terms, list(compounds), stand_ins or {}, _small_spaces(corpus) if favour else [])
+    parts = [scorer.matches(stretch, keep) for stretch in corpus.stretches] if corpus.rows and terms else [NO_ROWS]
+    columns = parts[0] if len(parts) == 1 else Columns(*map(np.concatenate, zip(*parts, strict=True)))
+    full_weight = sum(scorer.weight(term) for term, can_match in terms.items() if can_match)
+    ranking = Ranking(corpus.starts, *columns, scorer.row_counts, full_weight, scorer.small_spaces)
+    if ranking.small_spaces:
+        is_good = ranking.covered >= FAVOURED_COVERAGE * scorer.most_covered
+        ranking.favoured = ranking.with_scores(ranking.scores * (is_good & ranking.in_small_spaces()))
+    return ranking
+
+
+class _Scorer:
+    def __init__(
+        self,
+        corpus: Corpus,
+        terms: dict[str, bool],
+        compounds: list[set[str]],
+        stand_ins: Mapping[str, set[str]],
+        small_spaces: list[range],
+    ) -> None:
+        self.corpus, self.terms, self.compounds, self.stand_ins = corpus, terms, compounds, stand_ins
+        self.small_spaces = small_spaces
+        self.wanted = set(terms).union(*stand_ins.values())
+        self.most_covered = 0.0
+        # A corpus that is read at once is counted on the way.
+        self.row_counts = self._counted_ahead() if len(corpus.stretches) > 1 else {}
+
+    def weight(self, term: str) -> float:
+        holding = self.row_counts.get(term, 0)
+        return math.log(1 + (self.corpus.rows - holding + 0.5) / (holding + 0.5))
+
+    def matches(self, stretch: Stretch, keep: int | None) -> Columns:
+        if not self.wanted or not (chunks := self.corpus.chunks(self.wanted, stretch)):
+            return NO_ROWS
+        scores, covered, by_stand_in = self._score(chunks, stretch)
+        if self.small_spaces:
+            self.most_covered = max(self.most_covered, float(covered.max()))
+        kept = np.flatnonzero(scores > 0) if keep is None else np.sort(best_entries(scores, keep))
+        if keep and self.small_spaces:
+            matches = np.flatnonzero(scores > 0)
+            kept = np.union1d(kept, matches[is_within(matches + stretch.start, self.small_spaces)])
+        return Columns(kept + stretch.start, scores[kept], covered[kept], by_stand_in[kept])
+
+    def _score(self, chunks: dict[str, Chunks], stretch: Stretch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each array has an entry for each position of the stretch."""
+        size, start = stretch.end - stretch.start, stretch.start
+        scores, covered, by_stand_in = np.zeros(size, np.float32), np.zeros(size, np.float32), np.zeros(size, bool)
+        plain = {term: chunks[term] for term in self.terms if term in chunks and term not in self.stand_ins}
+        groups = chain(
+            _in_groups(plain, start),
+            (
+                _with_stand_ins(term, self.stand_ins[term], chunks, start, by_stand_in)
+                for term in sorted(self.stand_ins)
+            ),
+        )
+        for holding, positions, postings in groups:
+            if stretch is self.corpus.whole:
+                self.row_counts |= holding
+            weights = _for_each(holding, [self.weight(term) for term in holding])
+            np.add.at(scores, positions, self._saturated(postings) * weights)
+            if not all(self.terms[term] for term in holding):
+                weights = weights * _for_each(holding, [self.terms[term] for term in holding])
+            np.add.at(covered, positions, weights)
+        for pieces in self.compounds:
+            if pieces <= chunks.keys() & self.terms.keys():
+                having_all = reduce(np.intersect1d, (unpack(chunks[piece], start)[0] for piece in pieces))
+                covered[having_all] = np.maximum(covered[having_all], min(map(self.weight, pieces)))
+        if not all(self.terms.values()):
+            scores *= covered > 0
+        return scores, covered, by_stand_in
+
+    def _saturated(self, postings: np.ndarray) -> np.ndarray:
+        counts, divisors = postings["count"].astype(np.float32), postings["length"].astype(np.float32)
+        divisors *= K1 * B / self.corpus.average_length
+        divisors += K1 * (1 - B)
+        divisors += counts
+        counts *= K1 + 1
+        counts /= divisors
+        return counts
+
+    def _counted_ahead(self) -> dict[str, int]:
+        """Only reading them would tell which rows have both a term and its stand-in, so the larger number counts."""
+        counts = self.corpus.row_counts(self.wanted)
+        self.wanted = set(counts)
+        standing_in = {term: sum(counts[other] for other in others) for term, others in self.stand_ins.items()}
+        return {term: min(max(counts[term], standing_in.get(term, 0)), self.corpus.rows) for term in self.terms}
+
+
+def _small_spaces(corpus: Corpus) -> list[range]:
+    largest = max(corpus.indexes, key=lambda space_id: corpus.indexes[space_id].rows, default="")
+    small = corpus.indexes.keys() - {largest, COMMONS_ID}
+    return [range(corpus.starts[id], corpus.starts[id] + corpus.indexes[id].next_number) for id in small]
+
+
+def _for_each(holding: dict[str, int], values: list[float]) -> np.ndarray:
+    """Each term's value, for each of its postings."""
+    return np.array(values, np.float32).repeat(list(holding.values()))
+
+
+def _in_groups(chunks: dict[str, Chunks], start: int) -> Iterator[Group]:
+    holding: dict[str, int] = {}
+    total = 0
+    in_order = sorted(chunks)  # so that equal rows get equal sums
+    for term in in_order:
+        holding[term] = count_of(chunks[term])
+        total += holding[term]
+        if term == in_order[-1] or total > POSTINGS_AT_ONCE:
+            yield holding, *unpack([chunk for one in holding for chunk in chunks[one]], start)
+            holding, total = {}, 0
+
+
+def _with_stand_ins(
+    term: str, stand_ins: set[str], chunks: dict[str, Chunks], start: int, by_stand_in: np.ndarray
+) -> Group:
+    """Each row counts once, and by the term itself if it has that. The others are marked in `by_stand_in`."""
+    own = chunks.get(term, [])
+    others = [chunk for other in sorted(stand_ins & chunks.keys()) for chunk in chunks[other]]
+    positions, postings = unpack(own + others, start)
+    entries = np.arange(len(positions), dtype=np.int32)
+    first_entries = np.full(len(by_stand_in), len(entries), np.int32)
+    np.minimum.at(first_entries, positions, entries)
+    kept = np.flatnonzero(first_entries[positions] == entries)
+    by_stand_in[positions[kept[count_of(own) :]]] = True
+    return {term: len(kept)}, positions[kept], postings.take(kept)
