@@ -40,21 +40,20 @@ def prepare(installation, reviews, size, *, with_vectors):
     return key
 
 
-def search_times(clients, reviews):
-    """For each client, the times of each kind of search."""
-    searches = [
-        (f"{group}{', of one type' if kind else ''}", query, kind)
-        for kind in (None, "bread")
-        for group, queries in reviews.queries.items()
-        for query in queries
-    ]
-    times = [defaultdict(list) for _ in clients]
-    for turn, (group, query, kind) in enumerate(searches * ROUNDS):
+def compare(servers, clients, reviews, subject_type):
+    searches = [(group, query) for group, queries in reviews.queries.items() for query in queries]
+    small, large = times = [defaultdict(list) for _ in clients]
+    for turn, (group, query) in enumerate(searches * ROUNDS):
         for ai, own in zip(clients, times, strict=True):
-            taken = milliseconds(ai.call, "search", query=query, subject_type=kind)
-            if turn >= len(searches):  # the first round warms up
-                own[group].append(taken)
-    return [{**own, "all": [one for group in own.values() for one in group]} for own in times]
+            taken = milliseconds(ai.call, "search", query=query, subject_type=subject_type)
+            for name in ("all", group) if turn >= len(searches) else ():  # the first round warms up
+                own[name].append(taken)
+    print(f"Of the type {subject_type}:" if subject_type else "Without a filter:")
+    for group in small:
+        before, after = median(small[group]), median(large[group])
+        print(f"  {group}: {before:.1f} ms and {after:.1f} ms, {after / before:.2f} times")
+    print(f"  p95: {percentile(small['all'], 95):.0f} ms and {percentile(large['all'], 95):.0f} ms")
+    print("  Peak memory of the worker so far:", *(f"{megabytes_of(one.worker_ids()[0]):.0f} MB" for one in servers))
 
 
 def main():
@@ -74,12 +73,8 @@ def main():
         clients = [PlainClient(server.mcp_url, key) for server, key in zip(servers, keys, strict=True)]
         for ai in clients if arguments.meaning else ():
             wait_until_embedded(ai)
-        small, large = search_times(clients, reviews)
-        for group in small:
-            before, after = median(small[group]), median(large[group])
-            print(f"{group}: {before:.1f} ms and {after:.1f} ms, {after / before:.2f} times")
-        print(f"p95: {percentile(small['all'], 95):.0f} ms and {percentile(large['all'], 95):.0f} ms")
-        print("Peak memory of the worker:", *(f"{megabytes_of(one.worker_ids()[0]):.0f} MB" for one in servers))
+        for subject_type in (None, "bread"):
+            compare(servers, clients, reviews, subject_type)
 
 
 if __name__ == "__main__":

@@ -255,6 +255,22 @@ def types_of(subject_ids: Iterable[str]) -> list[TypeRow]:
     return sql.select_among(TypeRow, statement, subject_ids)
 
 
+class RowType(NamedTuple):
+    row_id: str
+    space_id: str
+    claim_id: str
+    type_id: str
+
+
+def types_of_rows(search_row_ids: Iterable[str]) -> list[RowType]:
+    statement = f"""
+        SELECT w.id, c.space_id, c.id, c.toward FROM evidence_searchrow w
+        JOIN deliberation_claim c ON c.about = w.subject_id
+        WHERE w.id {{among}} AND c.kind = '{CLASSIFICATION_KIND}' AND c.holds
+    """
+    return sql.select_among(RowType, statement, search_row_ids)
+
+
 class PlaceRow(NamedTuple):
     subject_id: str
     space_id: str

@@ -1,7 +1,7 @@
 """The official SDK's client, connected to this installation or to another. Both pass the bearer check."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import Any
 
 import anyio
@@ -20,7 +20,7 @@ LONGEST_PAUSE_SECONDS = 60  # the window of the server's rate limit
 async def local_client(door: McpDoor, key: str) -> AsyncIterator[Client]:
     """Serves itself in this process, beside any running server. No port is opened, so the key never leaves it."""
     transport = httpx2.ASGITransport(door)
-    with door.threads.pool:
+    with closing(door.threads):
         async with door.transport.run(), _client("http://127.0.0.1/mcp-v2", key, transport=transport) as client:
             yield client
 

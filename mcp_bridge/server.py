@@ -1,7 +1,7 @@
 """The MCP door: the official SDK's stateless HTTP transport, behind a bearer check."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -10,8 +10,8 @@ from django.conf import settings
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import TransportSecuritySettings
-from pydantic_core import from_json
+from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
+from pydantic_core import from_json, to_json
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import JSONResponse
@@ -20,6 +20,7 @@ from starlette.types import Message, Receive, Scope, Send
 from accounts.oauth.challenges import challenge
 from accounts.principals import for_bearer
 from mcp_bridge.client_metadata import reported_model
+from mcp_bridge.plain_calls import plain_call
 from mcp_bridge.prompts import get_prompt, list_prompts
 from mcp_bridge.step_up import step_up
 from mcp_bridge.threads import Threads
@@ -53,6 +54,7 @@ class McpDoor:
         )
         server.middleware.append(with_security_schemes)
         security = TransportSecuritySettings(allowed_hosts=settings.MCP_HOSTS, allowed_origins=settings.MCP_ORIGINS)
+        self.security = TransportSecurityMiddleware(security)
         self.transport = StreamableHTTPSessionManager(
             app=server,
             json_response=True,
@@ -68,7 +70,7 @@ class McpDoor:
                 raise Refusal(
                     Code.UNAUTHENTICATED, "Send an OAuth access token or an AI key as `Authorization: Bearer`."
                 )
-            principal = await self.threads.run(partial(with_retries, partial(_admit, token.strip())))
+            principal = await self.threads.admit(partial(with_retries, partial(_admit, token.strip())))
         except Refusal as refusal:
             response = _http_refusal(refusal)
             if refusal.code is Code.UNAUTHENTICATED:
@@ -76,14 +78,19 @@ class McpDoor:
                 response.headers["WWW-Authenticate"] = challenge(scope, error=error, description=refusal.message)
             await response(scope, receive, send)
             return
-        body = await Request(scope, receive).body()
+        request = Request(scope, receive)
+        body = await request.body()
         unread = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        if explained := _unparsable(body) or step_up(scope, body, principal, self.table):
+        call = await plain_call(request, body, self.security)
+        if explained := (None if call else _unparsable(body)) or step_up(scope, body, principal, self.table):
             await explained(scope, receive, send)
+        elif call and (operation := self.table.operations.get(call.params.name)):
+            result = await self._result(operation, principal, call.params.arguments, call.params.meta.model_extra)
+            await call.response(result)(scope, receive, send)
         else:
             await self.transport.handle_request({**scope, "principal": principal}, replay, send)
 
@@ -100,10 +107,16 @@ class McpDoor:
     async def call_tool(self, context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         if (operation := self.table.operations.get(params.name)) is None:
             raise MCPError(types.INVALID_PARAMS, "Unknown tool. Refresh or reconnect TestGraph for its current tools.")
-        arguments = dict(params.arguments or {})
+        result = await self._result(operation, context.request.scope["principal"], params.arguments or {}, params.meta)
+        return types.CallToolResult.model_validate(result)
+
+    async def _result(
+        self, operation: Operation, principal: Principal, given: dict[str, Any], meta: Mapping[str, Any] | None
+    ) -> dict[str, Any]:
+        """As it is sent."""
+        arguments = dict(given)
         check = partial(self.table.check_token, arguments.pop(TOKEN, None))
-        principal = context.request.scope["principal"]
-        if operation.writes and (model := reported_model(params.meta)):
+        if operation.writes and (model := reported_model(meta)):
             arguments["source_model"] = model
         try:
             self.table.check_offered(operation.name, principal)
@@ -113,9 +126,9 @@ class McpDoor:
             )
             reply = await running
         except Refusal as refusal:
-            return types.CallToolResult(content=[types.TextContent(text=str(refusal))], is_error=True)
-        text = _as_text(reply) if issubclass(operation.output, TextOutput) else compact_json(reply)
-        return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=reply)
+            return {"content": [{"type": "text", "text": str(refusal)}], "isError": True}
+        text = _as_text(reply) if issubclass(operation.output, TextOutput) else to_json(reply).decode()
+        return {"content": [{"type": "text", "text": text}], "structuredContent": reply, "isError": False}
 
 
 def _as_text(reply: Reply) -> str:

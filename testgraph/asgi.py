@@ -62,7 +62,7 @@ class Application:
         await receive()
         async with self.door.transport.run():
             start_search_by_meaning()
-            housekeeping = asyncio.create_task(keep_house(self.door.threads.pool))
+            housekeeping = asyncio.create_task(keep_house(self.door.threads.run))
             await send({"type": "lifespan.startup.complete"})
             await receive()
             housekeeping.cancel()
@@ -124,3 +124,4 @@ def refuse(problem: NotReceived, *, as_page: bool) -> Response:
 
 application = Application()
 gc.freeze()  # what is loaded by now lives for good, and need not be scanned during a call
+gc.set_threshold(20_000)  # a call makes many objects, and nearly all of them go without the collector

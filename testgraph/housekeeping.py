@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
-from concurrent.futures import Executor
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.contrib.sessions.models import Session
@@ -31,11 +31,12 @@ UNUSED_REGISTRATIONS_KEPT_FOR = timedelta(days=7)
 TOKENS_KEPT_FOR = timedelta(days=91)  # a day past the life of a refresh token
 INVITATIONS_KEPT_FOR = timedelta(days=90)  # so that an old link can say what became of it
 BATCH = 1_000
+RunOnThread = Callable[[Callable[[], None]], Awaitable[None]]
 
 
-async def keep_house(threads: Executor) -> None:
+async def keep_house(run: RunOnThread) -> None:
     chores = ((prune, PRUNE_EVERY), (try_to_scrub, SCRUB_EVERY), (catch_up, CATCH_UP_EVERY))
-    await asyncio.gather(*(_repeat(chore, every, threads) for chore, every in chores))
+    await asyncio.gather(*(_repeat(chore, every, run) for chore, every in chores))
 
 
 def catch_up() -> None:
@@ -79,10 +80,10 @@ def _delete_in_batches(rows: QuerySet[Any]) -> int:
     return deleted
 
 
-async def _repeat(chore: Callable[[], object], every: timedelta, threads: Executor) -> None:
+async def _repeat(chore: Callable[[], object], every: timedelta, run: RunOnThread) -> None:
     while True:
         await asyncio.sleep(every.total_seconds())
-        await asyncio.get_running_loop().run_in_executor(threads, _quietly, chore)
+        await run(partial(_quietly, chore))
 
 
 def _quietly(chore: Callable[[], object]) -> None:

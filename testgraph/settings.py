@@ -92,8 +92,10 @@ if _database["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
         # secure_delete: erased text must not linger in free pages. fullfsync: macOS's fsync stops at the disk's cache.
+        # A save changes about fifty pages, mostly the same ones, so fewer checkpoints copy far less.
         "init_command": "PRAGMA fullfsync=ON; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-        "PRAGMA secure_delete=ON; PRAGMA journal_size_limit=8000000",
+        "PRAGMA secure_delete=ON; PRAGMA wal_autocheckpoint=4000; PRAGMA journal_size_limit=24000000; "
+        "PRAGMA cache_size=-8000",
     }
     _threads = MOST_THREADS
 elif _database["ENGINE"].endswith("postgresql"):

@@ -1,6 +1,6 @@
 """Finding experiences by the words that they inherit from their subject's row."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -31,9 +31,6 @@ class InheritingCorpus(Corpus):
             if len(others := np.setdiff1d(here, unpack(found.get(term, []))[0])):
                 found.setdefault(term, []).extend(packed_positions(others, round(self.average_length)))
         return found
-
-    def row_counts(self, terms: set[str]) -> Counter[str]:
-        return super().row_counts(terms) + Counter({term: len(heirs) for term, heirs in self.heirs.items()})
 
     def _find_heirs(self, found: dict[str, Chunks]) -> None:
         holders = {term: unpack(found[term])[0] for term in self.marked & found.keys()}

@@ -194,11 +194,8 @@ class Matcher:
     def _type_claims(self, row_ids: list[str]) -> dict[str, list[str]]:
         """For rows that matched a word only by their subject's type, the claims that give it that type."""
         claim_ids: dict[str, list[str]] = defaultdict(list)
-        rows = queries.hit_rows(row_ids)
         type_ids = set().union(*self.type_ids.values())
-        for claim in queries.types_of({row.subject_id for row in rows}):
+        for claim in queries.types_of_rows(row_ids):
             if claim.type_id in type_ids and claim.space_id in self.read.principal.visible:
-                for row in rows:
-                    if row.subject_id == claim.subject_id:
-                        claim_ids[row.id].append(claim.claim_id)
+                claim_ids[claim.row_id].append(claim.claim_id)
         return claim_ids

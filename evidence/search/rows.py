@@ -93,12 +93,14 @@ def _where_public_ones_are_told(subjects: list[queries.SubjectRow], parts: Parts
     """The other spaces that have experiences of each subject of the commons, if they could inherit anything."""
     told_in: dict[str, set[str]] = defaultdict(set)
     public = [one.id for one in subjects if one.space_id == COMMONS_ID != space_id]
+    if not public:
+        return told_in
     live = Experience.objects.filter(deleted=False)
     if space_id:
         for id in (id for id in public if _inherited(parts.known_in(space_id, id))):
             if live.filter(subject__canonical_id=id, space_id__within=[space_id]).exists():
                 told_in[id].add(space_id)
-    elif public:
+    else:
         told = live.filter(subject__canonical_id__among=public)
         for id, its_space_id in told.values_list("subject__canonical_id", "space_id").distinct():
             told_in[id].add(its_space_id)

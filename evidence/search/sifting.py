@@ -10,7 +10,8 @@ from evidence.search.filters import Filters
 from testgraph.textindex.queries import Place, ids_at
 from testgraph.textindex.ranking import Ranking
 
-SIFTED_PER_RESULT = 12
+SIFTED_PER_RESULT, FURTHER = 12, 6
+LISTED_FROM = 1_500  # sifting this many rows costs about as much as starting to list those of a wide filter
 TELLING_SAMPLE, MOST_GUESSED_FROM = 3, 1_000
 
 
@@ -40,17 +41,20 @@ def at_places(places: list[Place]) -> Q:
 
 def _most_relevant(ranking: Ranking, filters: Filters, wanted: int) -> list[tuple[Place, str]]:
     """Sifting the best rows suits a wide filter, and listing its rows a narrow one. Try each in turn, ever further."""
-    reach = wanted * SIFTED_PER_RESULT
+    reach, sifted = wanted * SIFTED_PER_RESULT, 0
+    passed: list[tuple[Place, str]] = []
     while filters.sifting:
         best = ranking.best(reach)
-        passed = SearchRow.objects.filter(at_places(best), filters.sifting).values_list("space_id", "number", "id")
-        ids = {(space_id, number): id for space_id, number, id in passed}
-        if len(ids) >= wanted or len(best) < reach:
-            return [(place, ids[place]) for place in best if place in ids][:wanted]
-        if len(ids) >= TELLING_SAMPLE and reach <= MOST_GUESSED_FROM:
-            reach = 2 * reach * wanted // len(ids)  # at the rate that they pass, with a margin
+        passed += _passing(best[sifted:], filters)
+        if len(passed) >= wanted or len(best) < reach:
+            return passed[:wanted]
+        sifted = reach
+        if len(passed) >= TELLING_SAMPLE and reach <= MOST_GUESSED_FROM:
+            reach = 2 * reach * wanted // len(passed)  # at the rate that they pass, with a margin
             continue
-        reach *= 6
+        reach *= FURTHER
+        if reach <= LISTED_FROM:
+            continue
         allowed = SearchRow.objects.filter(filters.seeking, space_id__within=ranking.starts)
         if len(places := list(allowed.values_list("space_id", "number")[: reach + 1])) <= reach:
             ranking.keep_only(places)
@@ -58,3 +62,9 @@ def _most_relevant(ranking: Ranking, filters: Filters, wanted: int) -> list[tupl
     best = ranking.best(wanted)
     ids = ids_at(SearchRow, best)
     return [(place, ids[place]) for place in best]
+
+
+def _passing(places: list[Place], filters: Filters) -> list[tuple[Place, str]]:
+    rows = SearchRow.objects.filter(at_places(places), filters.sifting).values_list("space_id", "number", "id")
+    ids = {(space_id, number): id for space_id, number, id in rows}
+    return [(place, ids[place]) for place in places if place in ids]

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import OperationalError, connections, transaction
 from django.utils import timezone
 
-from testgraph.kernel import journal, locks, sql
+from testgraph.kernel import journal, locks, queries, sql
 from testgraph.kernel.models import Call, Sighting, Use
 from testgraph.kernel.principal import Principal
 from testgraph.kernel.rates import check_window
@@ -44,7 +44,7 @@ def log_read(
     used = sorted(id for id in shown - {asked} if id.startswith("clm_")) if is_relied_on else []
     entry = _entry(principal, operation, outcome, shown)._replace(asked=asked, used=used)
     try:
-        with locks.write_transaction(wait=False), sql.together():
+        with locks.log_transaction(durable=bool(shown or asked)):  # else only the rate limit rests on it
             _store(entry)
     except locks.Busy:
         try:
@@ -72,7 +72,8 @@ def catch_up_unless_busy() -> None:
 
 def check_rate(principal: Principal) -> None:
     """The log is shared by all workers, so it is the counter too."""
-    if limit := settings.RATE_LIMIT:
+    limit = settings.RATE_LIMIT
+    if limit and queries.has_called(principal.connection_id, limit, since=timezone.now() - RATE_WINDOW):
         calls = Call.objects.filter(connection_id=principal.connection_id)
         problem = f"This connection is at its rate limit of {limit} calls a minute."
         check_window(calls, most=limit, window=RATE_WINDOW, problem=problem)

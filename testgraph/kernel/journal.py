@@ -10,6 +10,8 @@ from typing import Any
 
 from django.db import connections
 
+from testgraph.kernel import sql
+
 
 def add(entry: dict[str, Any]) -> None:
     """It is on disk when this returns."""
@@ -25,7 +27,7 @@ def add(entry: dict[str, Any]) -> None:
 
 
 def names() -> list[str]:
-    if connections["default"].vendor == "sqlite":
+    if sql.on_sqlite():
         with suppress(FileNotFoundError):
             return sorted(os.listdir(_folder()))
     return []

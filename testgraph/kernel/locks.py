@@ -13,7 +13,7 @@ from typing import Any
 from django.db import connections, transaction
 
 from testgraph.kernel.principal import COMMONS_ID
-from testgraph.kernel.sql import select
+from testgraph.kernel.sql import on_sqlite, select, together
 
 _SPACE, _ALL_SPACES, _NAMED = 1, 2, 3
 MIGRATING, BUILDING_AN_INDEX = 0, 1  # for the PostgreSQL backend's `lock_across_transactions`
@@ -48,18 +48,22 @@ def write_transaction(*, wait: bool = True) -> Iterator[None]:
 def read_snapshot() -> Iterator[None]:
     """Let several queries see one state of the database, without making any writer wait."""
     connection: Any = connections["default"]
-    with ExitStack() as stack:
-        if not connection.in_atomic_block and connection.vendor == "sqlite":
-            connection.ensure_connection()
-            mode, connection.transaction_mode = connection.transaction_mode, "DEFERRED"
-            try:
-                stack.enter_context(transaction.atomic())
-            finally:
-                connection.transaction_mode = mode
-        elif not connection.in_atomic_block:
-            stack.enter_context(transaction.atomic())
-            with connection.cursor() as cursor:
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    if connection.in_atomic_block:
+        yield
+        return
+    with connection.only_reading(), transaction.atomic():
+        yield
+
+
+@contextmanager
+def log_transaction(*, durable: bool) -> Iterator[None]:
+    """For a block that only inserts. It waits for no writer, and raises `Busy` instead."""
+    connection: Any = connections["default"]
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        with together():  # one statement, so it needs no transaction around it
+            yield
+        return
+    with nullcontext() if durable else connection.without_syncing(), write_transaction(wait=False):
         yield
 
 
@@ -86,5 +90,5 @@ def _number(name: str) -> int:
 
 
 def _advisory(calls: str, *params: int) -> None:
-    if connections["default"].vendor == "postgresql":  # SQLite has one writer anyway
+    if not on_sqlite():  # SQLite has one writer anyway
         select(f"SELECT {calls}", params)

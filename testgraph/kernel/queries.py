@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from django.db import connection
+
 from testgraph.kernel import sql
 
 
@@ -33,3 +35,8 @@ def spaces_behind(space_ids: Iterable[str]) -> set[str]:
     test, ids = sql.among(space_ids)
     statement = f"SELECT space_id FROM kernel_pendingjob WHERE space_id {test} AND comes_first"
     return {id for (id,) in sql.select(statement, [ids])}
+
+
+def has_called(connection_id: str, times: int, *, since: datetime) -> bool:
+    statement = "SELECT 1 FROM kernel_call WHERE connection_id = %s AND at > %s LIMIT 1 OFFSET %s"
+    return bool(sql.select(statement, [connection_id, connection.ops.adapt_datetimefield_value(since), times - 1]))

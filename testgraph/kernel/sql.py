@@ -19,11 +19,21 @@ FEW_VALUES = 64
 _waiting: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("waiting", default=None)
 
 
+@cache
+def on_sqlite() -> bool:
+    return connections["default"].vendor == "sqlite"
+
+
+def lines_of(expression: str) -> str:
+    """The aggregate that joins texts with line breaks."""
+    return f"{'group_concat' if on_sqlite() else 'string_agg'}({expression}, '\n')"
+
+
 def among(values: Iterable[Any]) -> tuple[str, Any]:
     """The SQL after a column that tests it against any number of values, and its one parameter."""
     if len(values := list(values)) == 1:
         return "= %s", values[0]
-    if connections["default"].vendor == "sqlite":
+    if on_sqlite():
         return "IN (SELECT value FROM json_each(%s))", json.dumps(values)
     if 0 < len(values) <= FEW_VALUES:  # hidden in a subquery, or PostgreSQL would plan again for each list
         array = "bigint[]" if isinstance(values[0], int) else "text[]"
@@ -54,9 +64,9 @@ class Within(Among):
 
 
 def select(statement: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    with connections["default"].cursor() as cursor:
-        cursor.execute(statement, params)
-        return cursor.fetchall()
+    cursor = _cursor()
+    cursor.execute(statement, params)
+    return cursor.fetchall()
 
 
 def select_as(row_type: type[Row], statement: str, params: Sequence[Any] = ()) -> list[Row]:
@@ -96,7 +106,7 @@ def load(model: type[M], condition: str, params: Sequence[Any]) -> list[M]:
     names, times = _columns_of(model)
     rows = select(f'SELECT {", ".join(names)} FROM "{model._meta.db_table}" WHERE {condition}', params)
     loaded = [model.from_db("default", names, row) for row in rows]
-    if connections["default"].vendor == "sqlite":  # which gives times without their zone
+    if on_sqlite():  # which gives times without their zone
         for values in map(vars, loaded):
             for name in times:
                 values[name] = values[name] and values[name].replace(tzinfo=UTC)
@@ -107,7 +117,7 @@ def load(model: type[M], condition: str, params: Sequence[Any]) -> list[M]:
 def together() -> Iterator[None]:
     """For a block that only inserts and updates, each row once. PostgreSQL gets it all in one round trip."""
     waiting: list[tuple[str, Sequence[Any]]] = []
-    token = _waiting.set(waiting if connections["default"].vendor == "postgresql" else None)
+    token = _waiting.set(None if on_sqlite() else waiting)
     try:
         yield
     finally:
@@ -121,25 +131,19 @@ def execute_many(statement: str, rows: Sequence[Sequence[Any]]) -> None:
     if len(rows) == 1 and (waiting := _waiting.get()) is not None:
         waiting.append((statement, rows[0]))
         return
-    with connections["default"].cursor() as cursor:
-        if len(rows) == 1:
-            cursor.execute(statement, rows[0])
-        elif rows:
-            cursor.executemany(statement, rows)
+    if len(rows) == 1:
+        _cursor().execute(statement, rows[0])
+    elif rows:
+        _cursor().executemany(statement, rows)
 
 
 def insert_rows(
     model: type[models.Model], fields: Sequence[Any], rows: Sequence[Sequence[Any]], tail: str = ""
 ) -> None:
     """Values that are ready for the database. PostgreSQL takes many rows far faster as one array per column."""
-    connection = connections["default"]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    head = f'INSERT INTO "{model._meta.db_table}" ({columns})'
-    if connection.vendor == "postgresql" and len(rows) > 1:
-        arrays = ", ".join(f"%b::{field.cast_db_type(connection).split('(')[0]}[]" for field in fields)
-        execute_many(f"{head} SELECT * FROM unnest({arrays}) {tail}", [list(map(list, zip(*rows, strict=True)))])
-    else:
-        execute_many(f"{head} VALUES ({', '.join(['%s'] * len(fields))}) {tail}", rows)
+    many = len(rows) > 1 and not on_sqlite()
+    statement = _insert_statement(model, tuple(field.name for field in fields), as_arrays=many)
+    execute_many(f"{statement} {tail}", [list(map(list, zip(*rows, strict=True)))] if many else rows)
 
 
 def insert(rows: Sequence[models.Model], *, ignore_conflicts: bool = False) -> None:
@@ -184,6 +188,10 @@ def in_batches(rows: "models.QuerySet[M]", size: int = 500) -> Iterator[list[M]]
         batch = list(rows.filter(pk__gt=batch[-1].pk)[:size]) if len(batch) == size else []
 
 
+def _cursor() -> Any:
+    return connections["default"].kept_cursor()  # type: ignore[attr-defined]
+
+
 @cache
 def _defaults_of(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Any]]:
     fields = model._meta.concrete_fields
@@ -202,10 +210,21 @@ def _given_fields(model: type[models.Model]) -> list[Any]:
     return [field for field in model._meta.concrete_fields if not isinstance(field, models.AutoField)]
 
 
+@cache
+def _insert_statement(model: type[models.Model], names: tuple[str, ...], *, as_arrays: bool) -> str:
+    fields: list[Any] = [model._meta.get_field(name) for name in names]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    head = f'INSERT INTO "{model._meta.db_table}" ({columns})'
+    if not as_arrays:
+        return f"{head} VALUES ({', '.join(['%s'] * len(fields))})"
+    types = (field.cast_db_type(connections["default"]).split("(")[0] for field in fields)
+    return f"{head} SELECT * FROM unnest({', '.join(f'%b::{name}[]' for name in types)})"
+
+
 def _values(rows: Sequence[models.Model], fields: Sequence[Any]) -> list[list[Any]]:
     connection = connections["default"]
     names = [field.attname for field in fields]
-    table = [[row.__dict__[name] for name in names] for row in rows]
+    table = [[values[name] for name in names] for values in map(vars, rows)]
     for position, field in enumerate(fields):
         if isinstance(field, (models.DateTimeField, models.JSONField)):
             previous = prepared = None

@@ -27,6 +27,7 @@ _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\
 _AFTER_ARTICLE = regex.compile(r"(?:\p{L}{1,6}'|[وبكف]?ال|لل)(\p{L}{3,})")
 _LONE_IDEOGRAPH = regex.compile(r"(?<!\p{Han})\p{Han}(?!\p{Han})")
 _NOT_NAME = regex.compile(r"[^\p{L}\p{N}\p{M}\p{So}\s]+")
+_ONLY_ALPHANUMERIC = {code: None for code in range(128) if not chr(code).isalnum()}
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
 _ARABIC_VARIANTS = str.maketrans("\u0671\u0649\u06cc\u06a9\u0629", "\u0627\u064a\u064a\u0643\u0647")
 _HIRAGANA = {katakana: katakana - 0x60 for katakana in range(ord("ァ"), ord("ヶ") + 1)}
@@ -97,6 +98,8 @@ def name_terms(name: str) -> list[str]:
 
 def skeleton(name: str) -> str:
     """A name without its accents, case, punctuation and spacing."""
+    if name.isascii():
+        return name.lower().translate(_ONLY_ALPHANUMERIC)
     return "".join(_NOT_NAME.sub("", fold(name)).split())
 
 

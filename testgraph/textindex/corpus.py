@@ -9,7 +9,7 @@ import numpy as np
 
 from testgraph.textindex import queries
 from testgraph.textindex.models import Indexed
-from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, load_indexes, pending_rows
+from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, index_id
 
 BLOCKS_AT_ONCE = 64
 Chunks = list[tuple[int, bytes]]  # a term's packed postings, each with the position that its places count from
@@ -25,8 +25,8 @@ class Stretch(NamedTuple):
 
 class Corpus:
     def __init__(self, model: type[Indexed], space_ids: Iterable[str]) -> None:
-        self.model = model
-        self.indexes = dict(sorted(load_indexes(model, space_ids).items()))
+        found = queries.indexes_to_search(model, (index_id(model, space_id) for space_id in space_ids))
+        self.indexes = {index.space_id: index for index in sorted(found)}
         self.starts: dict[str, int] = {}
         self.size = 0
         for space_id, index in self.indexes.items():
@@ -59,12 +59,12 @@ class Corpus:
         if starts := self._packed_starts(stretch):
             offset = self.starts[stretch.space_ids[0]]
             blocks = (stretch.start - offset) // BLOCK_SIZE, (stretch.end - 1 - offset) // BLOCK_SIZE
-            for index_id, term, block, packed in queries.postings(starts, terms, *blocks):
-                chunks[term].append((starts[index_id] + block * BLOCK_SIZE, packed))
+            for id, term, block, packed in queries.postings(starts, terms, *blocks):
+                chunks[term].append((starts[id] + block * BLOCK_SIZE, packed))
         for space_id in stretch.space_ids:
             base = self.starts[space_id] + self.indexes[space_id].packed_below
             values: dict[str, list[int]] = defaultdict(list)
-            for position, held in self._pending[space_id]:
+            for position, held in self._pending(space_id, terms):
                 if stretch.start <= position < stretch.end:
                     for term in terms.intersection(held):
                         values[term] += (position - base, held.count(term), len(held))
@@ -77,16 +77,17 @@ class Corpus:
         counts: Counter[str] = Counter()
         if terms and (index_ids := self._packed_starts(self.whole)):
             counts.update({term: size // POSTING.itemsize for term, size in queries.postings_sizes(index_ids, terms)})
-        counts.update(term for rows in self._pending.values() for _, held in rows for term in terms.intersection(held))
+        for space_id in self.indexes:
+            counts.update(term for _, held in self._pending(space_id, terms) for term in terms.intersection(held))
         return counts
 
-    @cached_property
-    def _pending(self) -> dict[str, list[tuple[int, list[str]]]]:
-        """For each space, the positions and terms of the rows that are not in the postings yet."""
-        return {
-            id: [(self.starts[id] + number, text.split()) for number, text in pending_rows(self.model, id, index)]
-            for id, index in self.indexes.items()
-        }
+    def _pending(self, space_id: str, terms: set[str]) -> list[tuple[int, list[str]]]:
+        """The positions and terms of the rows that are not in the postings yet, if any may have one of the terms."""
+        lines = self.indexes[space_id].pending
+        if not any(term in lines for term in terms):
+            return []
+        rows = (line.split() for line in lines.split("\n"))
+        return [(self.starts[space_id] + int(row[0]), row[1:]) for row in rows]
 
     def _packed_starts(self, stretch: Stretch) -> dict[str, int]:
         """By the ids of the indexes that have postings."""

@@ -5,6 +5,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import connection
@@ -20,6 +21,31 @@ Row = TypeVar("Row", bound=tuple[object, ...])
 def indexes(index_ids: Iterable[str]) -> list[SpaceIndex]:
     test, ids = sql.among(index_ids)
     return sql.load(SpaceIndex, f"id {test}", [ids])
+
+
+class IndexRow(NamedTuple):
+    space_id: str
+    id: str
+    next_number: int
+    packed_below: int
+    rows: int
+    total_length: int
+    pending: str  # a line for each row that is not in the postings yet: its number, then its terms
+
+
+def indexes_to_search(model: type[Indexed], index_ids: Iterable[str]) -> list[IndexRow]:
+    return sql.select_among(IndexRow, _indexes_statement(model), index_ids)
+
+
+@cache
+def _indexes_statement(model: type[Indexed]) -> str:
+    space_id = f"REPLACE(i.id, ':{model.index_name}', '')"
+    return f"""
+        SELECT {space_id}, id, next_number, packed_below, rows, total_length, COALESCE((
+            SELECT {sql.lines_of("r.number || ' ' || r.terms")} FROM {model._meta.db_table} r
+            WHERE r.space_id = {space_id} AND r.number >= i.packed_below AND r.number < i.next_number), '')
+        FROM textindex_spaceindex i WHERE id {{among}}
+    """
 
 
 class TermsRow(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from testgraph.textindex.queries import Place
 
-SAMPLED_ONE_IN = 16
+SAMPLED_FOR_EACH = 200
 
 
 @dataclass
@@ -88,12 +88,13 @@ class Ranking:
         return entries[found], found
 
 
-def best_entries(scores: np.ndarray, count: int) -> np.ndarray:
-    """Where the highest scores above 0 are, best first. Among equals the last comes first."""
+def best_entries(scores: np.ndarray, count: int, floor: float = 0) -> np.ndarray:
+    """Where the highest scores above 0, and not under the floor, are: best first, and among equals the last."""
     # The best of a sample give a floor, below which the selection need not look.
-    floor = _nth_best(scores[::SAMPLED_ONE_IN], count)
+    floor = floor or _nth_best(scores[:: max(len(scores) // (SAMPLED_FOR_EACH * count or 1), 1)], count)
     entries = (scores >= floor if floor else scores > 0).nonzero()[0][::-1]
-    entries = entries[scores[entries] >= _nth_best(scores[entries], count)]
+    if len(entries) > 4 * count:
+        entries = entries[scores[entries] >= _nth_best(scores[entries], count)]
     return entries[np.argsort(-scores[entries], kind="stable")[:count]]
 
 
@@ -107,4 +108,4 @@ def is_within(positions: np.ndarray, ranges: Iterable[range]) -> np.ndarray:
 
 def _nth_best(scores: np.ndarray, count: int) -> float:
     """Or 0. Sorting is quicker than partitioning where many are equal, as they are here."""
-    return np.sort(scores[scores > 0])[-count] if np.count_nonzero(scores) >= count > 0 else 0
+    return np.sort(scores)[-count] if len(scores) >= count > 0 else 0

@@ -1,6 +1,7 @@
 """BM25. Every row that has one of the terms is scored, a stretch of the corpus at a time."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from itertools import chain
@@ -15,6 +16,7 @@ from testgraph.textindex.ranking import Ranking, best_entries, is_within
 K1, B = 1.2, 0.75
 FAVOURED_COVERAGE = 0.5
 POSTINGS_AT_ONCE = 20_000
+MOST_POSTINGS_HELD = 1_500_000  # of six bytes each
 # How many rows hold each of some terms, then those rows' positions and postings, term after term.
 Group = tuple[dict[str, int], np.ndarray, np.ndarray]
 
@@ -67,24 +69,34 @@ class _Scorer:
         self.small_spaces = small_spaces
         self.wanted = set(terms).union(*stand_ins.values())
         self.most_covered = 0.0
-        # A corpus that is read at once is counted on the way.
-        self.row_counts = self._counted_ahead() if len(corpus.stretches) > 1 else {}
+        self.floor = 0.0  # what a row must score to be among the best so far
+        self.row_counts: Counter[str] = Counter()
+        self.held: dict[int, dict[str, Chunks]] = {}  # by the starts of their stretches
+        if len(corpus.stretches) > 1:  # a single one is counted as it is scored
+            self._count_ahead()
 
     def weight(self, term: str) -> float:
-        holding = self.row_counts.get(term, 0)
+        holding = self.row_counts[term]
         return math.log(1 + (self.corpus.rows - holding + 0.5) / (holding + 0.5))
 
     def matches(self, stretch: Stretch, keep: int | None) -> Columns:
-        if not self.wanted or not (chunks := self.corpus.chunks(self.wanted, stretch)):
+        is_held = stretch.start in self.held
+        if not (chunks := self.held.pop(stretch.start) if is_held else self.corpus.chunks(self.wanted, stretch)):
             return NO_ROWS
         scores, covered, by_stand_in = self._score(chunks, stretch)
         if self.small_spaces:
             self.most_covered = max(self.most_covered, float(covered.max()))
-        kept = np.flatnonzero(scores > 0) if keep is None else np.sort(best_entries(scores, keep))
+        kept = np.flatnonzero(scores > 0) if keep is None else self._best(scores, keep)
         if keep and self.small_spaces:
             matches = np.flatnonzero(scores > 0)
             kept = np.union1d(kept, matches[is_within(matches + stretch.start, self.small_spaces)])
         return Columns(kept + stretch.start, scores[kept], covered[kept], by_stand_in[kept])
+
+    def _best(self, scores: np.ndarray, keep: int) -> np.ndarray:
+        best = best_entries(scores, keep, self.floor)
+        if len(best) == keep:
+            self.floor = scores[best[-1]]
+        return np.sort(best)
 
     def _score(self, chunks: dict[str, Chunks], stretch: Stretch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each array has an entry for each position of the stretch."""
@@ -100,7 +112,7 @@ class _Scorer:
         )
         for holding, positions, postings in groups:
             if stretch is self.corpus.whole:
-                self.row_counts |= holding
+                self.row_counts.update(holding)
             weights = _for_each(holding, [self.weight(term) for term in holding])
             np.add.at(scores, positions, self._saturated(postings) * weights)
             if not all(self.terms[term] for term in holding):
@@ -123,12 +135,20 @@ class _Scorer:
         counts /= divisors
         return counts
 
-    def _counted_ahead(self) -> dict[str, int]:
-        """Only reading them would tell which rows have both a term and its stand-in, so the larger number counts."""
-        counts = self.corpus.row_counts(self.wanted)
-        self.wanted = set(counts)
-        standing_in = {term: sum(counts[other] for other in others) for term, others in self.stand_ins.items()}
-        return {term: min(max(counts[term], standing_in.get(term, 0)), self.corpus.rows) for term in self.terms}
+    def _count_ahead(self) -> None:
+        """A term's weight depends on all the stretches. Those that do not fit in memory are read twice."""
+        total = 0
+        for stretch in self.corpus.stretches:
+            chunks = self.corpus.chunks(self.wanted, stretch)
+            counts = {term: count_of(own) for term, own in chunks.items()}
+            if (total := total + sum(counts.values())) <= MOST_POSTINGS_HELD:
+                self.held[stretch.start] = chunks
+            for term, others in self.stand_ins.items():
+                either = [chunk for one in (term, *others) for chunk in chunks.get(one, ())]
+                has_any = np.zeros(stretch.end - stretch.start, bool)
+                has_any[unpack(either, stretch.start)[0]] = True
+                counts[term] = int(np.count_nonzero(has_any))
+            self.row_counts.update({term: counts.get(term, 0) for term in self.terms})
 
 
 def _small_spaces(corpus: Corpus) -> list[range]:

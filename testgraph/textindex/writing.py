@@ -26,12 +26,7 @@ def index_id(model: type[Indexed], space_id: str) -> str:
     return f"{space_id}:{model.index_name}"
 
 
-def load_indexes(model: type[Indexed], space_ids: Iterable[str]) -> dict[str, SpaceIndex]:
-    spaces = {index_id(model, space_id): space_id for space_id in space_ids}
-    return {spaces[index.id]: index for index in queries.indexes(spaces)}
-
-
-def pending_rows(model: type[Indexed], space_id: str, index: SpaceIndex) -> list[queries.TermsRow]:
+def _pending_rows(model: type[Indexed], space_id: str, index: SpaceIndex) -> list[queries.TermsRow]:
     if index.packed_below == index.next_number:
         return []
     return queries.terms_from(model, space_id, index.packed_below)
@@ -43,7 +38,7 @@ def add_to_index(rows: Sequence[Indexed]) -> None:
         waiting = index.next_number - index.packed_below + len(group)
         length = sum(len(row.terms.split()) for row in group)
         must_pack = waiting >= MAX_PENDING_ROWS or index.pending_length + length >= MAX_PENDING_LENGTH
-        earlier = pending_rows(type(group[0]), space_id, index) if must_pack else []
+        earlier = _pending_rows(type(group[0]), space_id, index) if must_pack else []
         for row in group:
             row.number = index.next_number
             index.next_number += 1
@@ -105,10 +100,9 @@ def _by_index(rows: Sequence[Indexed]) -> list[tuple[str, SpaceIndex, list[Any]]
     groups = defaultdict(list)
     for row in rows:
         groups[row.space_id].append(row)
-    indexes = load_indexes(model, groups)
-    return [
-        (space, indexes.get(space) or SpaceIndex(id=index_id(model, space)), group) for space, group in groups.items()
-    ]
+    ids = {space_id: index_id(model, space_id) for space_id in groups}
+    stored = {index.id: index for index in queries.indexes(ids.values())}
+    return [(space_id, stored.get(id) or SpaceIndex(id=id), groups[space_id]) for space_id, id in ids.items()]
 
 
 def _read(index: SpaceIndex, wanted: Packed) -> Packed:

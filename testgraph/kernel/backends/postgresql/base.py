@@ -10,12 +10,15 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from django.db.backends.postgresql import base
+from psycopg import IsolationLevel, pq
+
+from testgraph.kernel.backends.cursors import KeepsACursor
 
 # A prepared plan that was made while a table was small is kept while it grows, so it must not be a scan.
 SETTINGS = {"statement_timeout": "60s", "jit": "off", "enable_seqscan": "off"}
 
 
-class DatabaseWrapper(base.DatabaseWrapper):
+class DatabaseWrapper(KeepsACursor, base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         options = self.settings_dict["OPTIONS"].get("options") or os.environ.get("PGOPTIONS", "")
@@ -39,6 +42,25 @@ class DatabaseWrapper(base.DatabaseWrapper):
         else:
             self._apply_settings("SESSION")
         super().init_connection_state()
+
+    def cursor_to_keep(self) -> Any:
+        cursor = self.cursor()
+        cursor.cursor.format = pq.Format.BINARY  # as text, postings and vectors are twice as long
+        return cursor
+
+    @contextmanager
+    def only_reading(self) -> Iterator[None]:
+        """Around a transaction, which then sees one snapshot. Its BEGIN says so, which saves a round trip."""
+        self.close_if_health_check_failed()
+        self.ensure_connection()
+        raw = self.connection
+        with self.wrap_database_errors:
+            usual, raw.isolation_level, raw.read_only = raw.isolation_level, IsolationLevel.REPEATABLE_READ, True
+        try:
+            yield
+        finally:
+            if not raw.closed:
+                raw.isolation_level, raw.read_only = usual, None
 
     def chunked_cursor(self) -> Any:
         self.ensure_connection()

@@ -8,22 +8,50 @@ which includes a PRAGMA, takes a turn, and keeps it until its commit has returne
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import islice
 from typing import IO, Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
+from testgraph.kernel.backends.cursors import KeepsACursor
 from testgraph.kernel.backends.sqlite3.turns import take_turn
 from testgraph.kernel.backends.statements import may_write
 
 
-class DatabaseWrapper(base.DatabaseWrapper):
+class DatabaseWrapper(KeepsACursor, base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._turn: IO[str] | None = None
+        self._turn: IO[bytes] | None = None
         self._waits = True
         self.execute_wrappers.append(self._in_turn)
+
+    def cursor_to_keep(self) -> Any:
+        cursor = self.cursor()
+        cursor.cursor.convert_query = _with_question_marks
+        return cursor
+
+    @contextmanager
+    def only_reading(self) -> Iterator[None]:
+        """Around a transaction, which then takes no lock."""
+        self.ensure_connection()
+        usual, self.transaction_mode = self.transaction_mode, "DEFERRED"
+        try:
+            yield
+        finally:
+            self.transaction_mode = usual
+
+    @contextmanager
+    def without_syncing(self) -> Iterator[None]:
+        """Around a transaction, which a power cut may then undo. The next usual commit makes it durable."""
+        self.ensure_connection()
+        (raw := self.connection).execute("PRAGMA synchronous = NORMAL")
+        try:
+            yield
+        finally:
+            if self.connection is raw:
+                raw.execute("PRAGMA synchronous = FULL")
 
     @contextmanager
     def without_waiting(self, busy: type[Exception]) -> Iterator[None]:
@@ -83,6 +111,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self._turn:
             self._turn.close()
             self._turn = None
+
+
+@lru_cache(maxsize=500)
+def _with_question_marks(statement: str, param_names: None = None) -> str:
+    return base.SQLiteCursorWrapper.convert_query(None, statement)  # type: ignore[arg-type]
 
 
 class _Finished:
