@@ -6,6 +6,7 @@ class DeliberationConfig(AppConfig):
 
     def ready(self) -> None:
         from deliberation.claims.due import settle_due
-        from testgraph.kernel.executor import BEFORE_EACH_CALL
+        from deliberation.queries import HAS_A_DUE_QUESTION
+        from testgraph.kernel.freshness import CHANGED_BY_TIME
 
-        BEFORE_EACH_CALL.append(settle_due)
+        CHANGED_BY_TIME[HAS_A_DUE_QUESTION] = settle_due

@@ -1,10 +1,7 @@
 """This app's hand-written SQL. Every save runs these; docs/benchmarks.md has what the ORM would cost."""
 
 from collections.abc import Iterable
-from datetime import datetime
 from typing import NamedTuple
-
-from django.db import connection
 
 from deliberation.models import Claim, Mergeable, Question, Stance
 from testgraph.kernel import sql
@@ -53,10 +50,7 @@ def claims_seen(question_keys: Iterable[str], viewer_id: str, *, by_account: boo
     return sql.select_as(SeenClaim, statement, [keys, viewer_id])
 
 
-def spaces_with_due_questions(space_ids: Iterable[str], now: datetime) -> set[str]:
-    test, spaces = sql.among(space_ids)
-    statement = f"SELECT DISTINCT space_id FROM deliberation_question WHERE space_id {test} AND due_at <= %s"
-    return {space_id for (space_id,) in sql.select(statement, [spaces, connection.ops.adapt_datetimefield_value(now)])}
+HAS_A_DUE_QUESTION = "EXISTS (SELECT 1 FROM deliberation_question q WHERE q.space_id = s.id AND q.due_at <= %s)"
 
 
 def _column_by_id(model: type[Mergeable], column: str, ids: Iterable[str]) -> dict[str, str]:

@@ -156,13 +156,16 @@ def subjects_inside(place_ids: Iterable[str], space_ids: Iterable[str]) -> list[
     return sql.select_as(Inside, statement, [ids, spaces])
 
 
+class IdRow(NamedTuple):
+    id: str
+
+
 def has_open_contradiction(space_ids: Iterable[str]) -> bool:
-    test, spaces = sql.among(space_ids)
-    statement = f"""
-        SELECT 1 FROM deliberation_deliberation
-        WHERE space_id {test} AND closed_at IS NULL AND contradiction_id > '' LIMIT 1
+    statement = """
+        SELECT id FROM deliberation_deliberation
+        WHERE space_id {among} AND closed_at IS NULL AND contradiction_id > '' LIMIT 1
     """
-    return bool(sql.select(statement, [spaces]))
+    return bool(sql.select_among(IdRow, statement, space_ids))
 
 
 # Search hits

@@ -10,7 +10,7 @@ from portability.exporting import space_lines
 from portability.format import as_text
 from portability.provenance import write_prov
 from testgraph.kernel.context import Read
-from testgraph.kernel.executor import bring_up_to_date
+from testgraph.kernel.freshness import Freshness
 from testgraph.kernel.locks import read_snapshot
 from testgraph.kernel.models import Space
 from testgraph.kernel.principal import Principal, SpaceRef
@@ -41,6 +41,6 @@ def export(space: Space, form: str, account: Account | None, file: IO[bytes]) ->
     reader = Principal(
         account_id=account.id if account else None, spaces={space.id: SpaceRef(space.id, space.kind, space.name)}
     )
-    bring_up_to_date(reader.visible)
+    Freshness(reader.visible).bring_up_to_date()
     with read_snapshot():
         FORMS[form].write(Read(reader), space.id, file)

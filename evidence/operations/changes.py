@@ -53,7 +53,7 @@ def list_changes(read: Read, args: ChangesInput) -> Changes:
     positions = {key[-KEY_LENGTH:]: sequence for key, sequence in read_cursor(args.cursor, start).items()}
     spaces = [read.principal.find_space(args.space).id] if args.space else list(read.principal.visible)
     # A space's writes commit in the order of their sequence numbers, so none can slip in behind the cursor.
-    heads = {id: head for id, head in queries.ledger_heads(spaces).items() if head}
+    heads = {id: read.heads[id] for id in spaces if read.heads[id]}
     behind = {id: after for id, head in heads.items() if (after := positions.get(id[-KEY_LENGTH:], 0)) < head}
     news = queries.entries_of_others(behind, read.principal.connection_id, args.since, most=args.limit + 1)
 

@@ -67,7 +67,7 @@ def recall(read: Read, args: RecallInput) -> Recalled:
     kept_back = min(room // 3, 330)  # for saying what was left out
     page = Page(room - kept_back)
     page.fill(offers)
-    trial = Read(read.principal, _revealed_by(page))
+    trial = Read(read.principal, _revealed_by(page), heads=read.heads, began=read.began)
     question = question_in_passing(trial) if args.max_bytes >= LEAST_BYTES_TO_ASK else None
     if question:  # it takes the room of the last lines, and no other line may come in their place
         read.show(trial.shown - _revealed_by(page))

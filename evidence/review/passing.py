@@ -1,7 +1,10 @@
 """Asking in passing: no AI calls `list_work` unprompted, so an ordinary reply may carry one question."""
 
+import time
+from functools import partial
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Count
 
 from deliberation.models import Claim
@@ -10,7 +13,7 @@ from evidence.review import queries
 from evidence.review.items import WorkItem
 from evidence.review.queues import Queue, Waiting
 from testgraph.kernel import journal
-from testgraph.kernel.context import Read
+from testgraph.kernel.context import Read, Write
 from testgraph.kernel.models import Call
 from testgraph.kernel.principal import COMMONS_ID, Principal
 from testgraph.kernel.spaces import distance
@@ -24,15 +27,16 @@ MOST_TRIED = 5  # of a queue, since an item may not fit
 LONGEST_EXCERPT, ROOMY_EXCERPT, SHORTEST_EXCERPT = 240, 80, 20
 WHY = "Please check this with answer_work. You may answer: the evidence does not say"
 
-# By connection and space: the ledger entry up to which nothing waited. Forgetting it only costs a second look.
-_quiet_until: dict[tuple[str, str], int] = {}
+# By connection and space: the ledger entry up to which nothing waited, and when that was noted.
+# Forgetting it only costs a second look.
+_quiet_until: dict[tuple[str, str], tuple[int, float]] = {}
 MOST_REMEMBERED = 10_000
 
 
 def question_in_passing(read: Read) -> WorkItem | None:
     """Call it last, when `read` knows all that the reply shows."""
     principal = read.principal
-    heads = _spaces_with_news(principal)
+    heads = _spaces_with_news(read)
     if not heads or _was_asked_lately(principal):
         return None
     asked = Call.objects.filter(connection_id=principal.connection_id, asked__gt="").values("asked")
@@ -75,24 +79,27 @@ def _was_asked_lately(principal: Principal) -> bool:
     return any(calls.order_by("-at").values_list("asked", flat=True)[: ONE_IN - 1])
 
 
-def _spaces_with_news(principal: Principal) -> dict[str, int]:
+def _spaces_with_news(read: Read) -> dict[str, int]:
     """Those that another voice has spoken in since nothing waited there, each with its ledger's head."""
-    news = {}
-    for space_id, head in queries.ledger_heads(principal.asked_in).items():
-        quiet = _quiet_until.get((principal.connection_id, space_id), 0)
-        if head == quiet:
+    principal, news = read.principal, {}
+    for space_id in principal.asked_in:
+        head = read.heads[space_id]
+        quiet, noted = _quiet_until.get((principal.connection_id, space_id), (0, 0.0))
+        if head == quiet or (head < quiet and noted >= read.began):  # a call beside this one has got further
             continue
         if head < quiet or queries.others_spoke_since(space_id, quiet, principal.connection_id):  # or it was reset
             news[space_id] = head
         else:
             _remember_quiet(principal, space_id, head)
+    if isinstance(read, Write) and read.space.id in principal.asked_in - news.keys():  # its own entry is no news
+        transaction.on_commit(partial(_remember_quiet, principal, read.space.id, read.sequence))
     return news
 
 
 def _remember_quiet(principal: Principal, space_id: str, sequence: int) -> None:
     if len(_quiet_until) >= MOST_REMEMBERED:
         _quiet_until.clear()
-    _quiet_until[principal.connection_id, space_id] = sequence
+    _quiet_until[principal.connection_id, space_id] = sequence, time.monotonic()
 
 
 def _fit(item: WorkItem) -> bool:

@@ -1,7 +1,7 @@
 """The written-out SQL for finding what other voices did. It follows the conventions of `evidence/queries.py`."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -40,11 +40,6 @@ def entries_of_others(
 
 
 # Asking in passing
-
-
-def ledger_heads(space_ids: Collection[str]) -> dict[str, int]:
-    test, ids = sql.among(space_ids)
-    return dict(sql.select(f"SELECT id, ledger_sequence FROM kernel_space WHERE id {test}", [ids])) if space_ids else {}
 
 
 def others_spoke_since(space_id: str, sequence: int, connection_id: str) -> bool:

@@ -25,6 +25,7 @@ from evidence.values import value_text
 from testgraph.kernel.context import Read
 from testgraph.kernel.links import url_of
 from testgraph.kernel.moments import moment_of, short
+from testgraph.kernel.reading_ahead import read_ahead
 from testgraph.kernel.schema import Output
 from testgraph.kernel.spaces import nearest
 from testgraph.kernel.text import shorten
@@ -66,14 +67,25 @@ def hits_for(read: Read, ranked: list[RankedRow], terms: set[str], filters: Filt
     claim_ids = [claim_id for one in ranked for claim_id in one.claim_ids]
     rows = {row.id: row for row in queries.hit_rows(row_ids)}
     subject_ids = {row.subject_id for row in rows.values()}
-    authors = authors_of(row.author_id for row in rows.values())
-    flags = flags_on(read, subject_ids)
-    statuses, disputes = _statuses(read, subject_ids)
-    types = _matched_types(read, subject_ids, claim_ids, filters)
-    places = _matched_places(read, subject_ids, terms, filters)
+    author_ids = {row.author_id for row in rows.values()}
     found_as_subjects = {row.subject_id for row in rows.values() if row.is_subject}
+
+    def statements() -> None:
+        authors_of(author_ids)
+        queries.has_open_contradiction(read.principal.visible)
+        queries.classifications_and_disputes(subject_ids)
+        queries.types_of(subject_ids if filters.type_ids or claim_ids else ())
+        queries.places_of(subject_ids)
+        queries.superseded_facts(row_ids)
+
+    with read_ahead(statements):
+        authors = authors_of(author_ids)
+        flags = flags_on(read, subject_ids)
+        statuses, disputes = _statuses(read, subject_ids)
+        types = _matched_types(read, subject_ids, claim_ids, filters)
+        places = _matched_places(read, subject_ids, terms, filters)
+        superseded, upcoming = not_holding(read, row_ids)
     facts = _matched_facts(read, found_as_subjects, subject_ids, terms, claim_ids, filters)
-    superseded, upcoming = not_holding(read, row_ids)
     later = later_ratings([row for row in rows.values() if row.rater])
 
     hits = []

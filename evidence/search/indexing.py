@@ -103,15 +103,15 @@ def replace_rows(wanted: list[SearchRow], stored: list[SearchRow], *, is_import:
         SearchRow.objects.filter(id__among=[row.id for row in stale]).delete()
     fresh = [row for row in wanted if before.get(row.id) != after[row.id]]
     fresh.sort(key=lambda row: (not row.is_subject, row.id))  # texts that were saved in a row get adjacent numbers
-    add_to_index(fresh)
-
     vectors = []
-    for row in fresh:
-        old = old_vectors[row.id]
-        kept = [vector_for(row, passage, old[passage.digest]) for passage in row.passages if passage.digest in old]
-        row.urgency = _urgency(len(row.passages) - len(kept), len(fresh), is_import).value
-        vectors += kept
-    sql.insert(fresh)
+    with sql.together():
+        add_to_index(fresh)
+        for row in fresh:
+            old = old_vectors[row.id]
+            kept = [vector_for(row, passage, old[passage.digest]) for passage in row.passages if passage.digest in old]
+            row.urgency = _urgency(len(row.passages) - len(kept), len(fresh), is_import).value
+            vectors += kept
+        sql.insert(fresh)
     add_vectors(vectors)
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from evidence.models import CLASSIFICATION_KIND, FACT_KIND, LOCATED_IN, RELATION_KIND
+from evidence.queries import IdRow
 from testgraph.kernel import sql
 
 # Indexing
@@ -97,10 +98,6 @@ def subject_parts(subject_ids: Collection[str], space_ids: Collection[str] = ())
         ORDER BY 4
     """
     return sql.select_as(SubjectPart, statement, [*its, *its[1:] * 2, *its * 3])
-
-
-class IdRow(NamedTuple):
-    id: str
 
 
 def search_row_ids(experience_and_subject_ids: Collection[str], space_id: str = "") -> list[str]:

@@ -13,9 +13,12 @@ from evidence.search.inheriting import InheritingCorpus
 from evidence.search.rows import type_term
 from evidence.search.sifting import fairly_mixed, passing_numbers
 from evidence.search.type_words import types_named_by
+from taxonomy.models import TypeName
 from testgraph.kernel.context import Read
+from testgraph.kernel.reading_ahead import read_ahead
 from testgraph.kernel.text import name_key
 from testgraph.textindex.analyser import query_compounds, query_terms, text_terms
+from testgraph.textindex.corpus import Corpus
 from testgraph.textindex.meaning.client import Request, State
 from testgraph.textindex.meaning.comparing import StoredVectors
 from testgraph.textindex.meaning.fusion import Fusion, Match
@@ -82,10 +85,12 @@ class Matcher:
         terms = query_terms(query)
         self.word_count = sum(terms.values())
         with Request(query if terms else "") as request:  # the embedder works while the words are scored
-            self.type_ids = types_named_by(read, terms)
+            with read_ahead(lambda: (Corpus(TypeName, read.principal.visible), Corpus(SearchRow, space_ids))):
+                self.type_ids = types_named_by(read, terms)
+                corpus = InheritingCorpus(space_ids, terms)
             words_decide = by_relevance and not filters.sifting and not request.was_sent
             self.words = rank(
-                InheritingCorpus(space_ids, terms),
+                corpus,
                 terms,
                 compounds=query_compounds(query),
                 stand_ins={word: set(map(type_term, ids)) for word, ids in self.type_ids.items()},

@@ -17,7 +17,7 @@ from portability.format import Line, as_text
 from portability.takeout.details import activity_of, details_of
 from portability.takeout.pages import page_of
 from portability.takeout.parts import Part
-from testgraph.kernel.executor import bring_up_to_date
+from testgraph.kernel.freshness import Freshness
 from testgraph.kernel.locks import read_snapshot
 from testgraph.kernel.models import LedgerDetail, Space
 from testgraph.kernel.text import compact_json, instant
@@ -31,7 +31,7 @@ class Section:
 
 
 def write_takeout(account: Account, file: IO[bytes]) -> None:
-    bring_up_to_date([personal_space(account).id])
+    Freshness([personal_space(account).id]).bring_up_to_date()
     with read_snapshot(), ZipFile(file, "w") as archive:
         sections, details = list(_sections(account)), details_of(account)
         context = {"title": f"Everything of {account}", "account": details, "files": sections, "now": timezone.now()}

@@ -1,3 +1,4 @@
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -31,6 +32,8 @@ class Read:
     principal: Principal
     shown: set[str] = field(default_factory=set)
     asked: list[str] = field(default_factory=list)  # the question that the reply asks in passing, if it has one
+    heads: dict[str, int] = field(default_factory=dict)  # each visible space's last ledger entry, as the call began
+    began: float = field(default_factory=time.monotonic)
 
     def show(self, record_ids: Iterable[str]) -> None:
         """Note that the reply, or the error, reveals these claims or experiences."""

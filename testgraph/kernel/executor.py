@@ -2,16 +2,18 @@
 
 import json
 import logging
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+from django.utils import timezone
 from pydantic import ValidationError
 
-from testgraph.kernel import backlog, ledger, queries, scrubbing, sql
+from testgraph.kernel import backlog, ledger, scrubbing, sql
 from testgraph.kernel.calllog import catch_up_unless_busy, log_call, log_read
 from testgraph.kernel.context import Read, Write, nobody_in
 from testgraph.kernel.errors import Code, Refusal
+from testgraph.kernel.freshness import Freshness
 from testgraph.kernel.limits import check_storable
 from testgraph.kernel.locks import lock_name, read_snapshot, write_transaction
 from testgraph.kernel.models import LedgerEntry, Replay, Space
@@ -24,8 +26,6 @@ from testgraph.kernel.text import compact_json, digest
 
 logger = logging.getLogger(__name__)
 Reply = dict[str, Any]
-# Each is given the spaces that a call can see, and brings up to date what time alone has changed there.
-BEFORE_EACH_CALL: list[Callable[[Iterable[str]], None]] = []
 
 
 def execute(
@@ -49,8 +49,8 @@ def execute(
         if not isinstance(arguments, dict):
             raise Refusal(Code.INVALID_INPUT, "The arguments must be a JSON object.")
         check_storable(arguments)
-        with_retries(lambda: _follow_the_clock(principal.visible))
         if operation.writes:
+            with_retries(lambda: _follow_the_clock(call))
             return with_retries(attempt_write, lambda: committing)
         return with_retries(lambda: _read(operation, call, arguments))
     except Refusal as refusal:
@@ -80,15 +80,11 @@ def upkeep(space: Space) -> AbstractContextManager[Write]:
     return batch("upkeep", nobody_in(SpaceRef(space.id, space.kind, space.name)), space.id, "")
 
 
-def bring_up_to_date(space_ids: Collection[str]) -> None:
-    """For a reader that does not go through `execute`."""
-    backlog.catch_up(queries.spaces_behind(space_ids))
-    _follow_the_clock(space_ids)
-
-
-def _follow_the_clock(space_ids: Iterable[str]) -> None:
-    for step in BEFORE_EACH_CALL:
-        step(space_ids)
+def _follow_the_clock(call: Read) -> None:
+    """The write's own space catches up with the commons as the write begins."""
+    spaces = Freshness(call.principal.visible)
+    spaces.follow_the_clock()
+    call.heads = spaces.heads
 
 
 def _check_access(operation: Operation, principal: Principal) -> None:
@@ -102,12 +98,14 @@ def _read(operation: Operation, call: Read, arguments: Reply) -> Reply:
     validated = _validate(operation, arguments)
     call.asked.clear()  # by an attempt that failed
     catch_up_unless_busy()
+    now = timezone.now()
     while True:
         with write_transaction() if operation.rehearses else read_snapshot():
-            if not (behind := queries.spaces_behind(call.principal.visible)):
+            if (spaces := Freshness(call.principal.visible, now)).is_fresh:
+                call.heads = spaces.heads
                 output = operation.run(call, validated)
                 break
-        backlog.catch_up(behind)
+        spaces.bring_up_to_date()
     _log(call, operation, "ok")
     return _reply(operation, output)
 
@@ -130,6 +128,8 @@ def _write(
         raise Refusal(Code.WRONG_SPACE, f"This write belongs in the space {space.id}. Leave out `space`.")
 
     write = Write.begin(principal, space.id, validated.source_model, call.shown)
+    write.began = call.began
+    write.heads = call.heads | {space.id: write.sequence - 1}
     output = operation.run(write, validated)
     write.catch_up_everywhere()
     with sql.together():

@@ -1,6 +1,6 @@
 """The kernel's written-out SQL, which every call runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -31,10 +31,24 @@ def space_head(space_id: str) -> SpaceHead:
     return head
 
 
-def spaces_behind(space_ids: Iterable[str]) -> set[str]:
+class SpaceState(NamedTuple):
+    id: str
+    ledger_sequence: int
+    is_behind: bool
+    is_due: bool
+
+
+def space_states(space_ids: Iterable[str], due_conditions: Sequence[str], now: datetime) -> list[SpaceState]:
+    """Each condition is about the space `s`, and takes the time as its one parameter."""
     test, ids = sql.among(space_ids)
-    statement = f"SELECT space_id FROM kernel_pendingjob WHERE space_id {test} AND comes_first"
-    return {id for (id,) in sql.select(statement, [ids])}
+    statement = f"""
+        SELECT id, ledger_sequence,
+            EXISTS (SELECT 1 FROM kernel_pendingjob j WHERE j.space_id = s.id AND j.comes_first),
+            {" OR ".join(due_conditions)}
+        FROM kernel_space s WHERE id {test}
+    """
+    times = [connection.ops.adapt_datetimefield_value(now)] * len(due_conditions)
+    return sql.select_as(SpaceState, statement, [*times, ids])
 
 
 def has_called(connection_id: str, times: int, *, since: datetime) -> bool:

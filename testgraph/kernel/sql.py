@@ -1,7 +1,7 @@
 """Statements that the ORM builds too slowly for the write path, which runs a dozen of them per call."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC
@@ -17,6 +17,9 @@ Row = TypeVar("Row", bound=tuple[Any, ...])
 M = TypeVar("M", bound=models.Model)
 FEW_VALUES = 64
 _waiting: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("waiting", default=None)
+# Given a statement, its parameters and its number of columns, the rows if they have been read ahead.
+Answer = Callable[[str, Sequence[Any], int], list[Any] | None]
+known_rows: ContextVar[Answer | None] = ContextVar("known_rows", default=None)
 
 
 @cache
@@ -29,9 +32,12 @@ def lines_of(expression: str) -> str:
     return f"{'group_concat' if on_sqlite() else 'string_agg'}({expression}, '\n')"
 
 
-def among(values: Iterable[Any]) -> tuple[str, Any]:
-    """The SQL after a column that tests it against any number of values, and its one parameter."""
-    if len(values := list(values)) == 1:
+def among(values: Iterable[Any], *, hidden: bool = False) -> tuple[str, Any]:
+    """The SQL after a column that tests it against any number of values, and its one parameter.
+
+    With `hidden`, PostgreSQL does not look at a single value either, and so keeps one plan for the statement.
+    """
+    if len(values := list(values)) == 1 and not hidden:
         return "= %s", values[0]
     if on_sqlite():
         return "IN (SELECT value FROM json_each(%s))", json.dumps(values)
@@ -71,7 +77,9 @@ def select(statement: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
 
 def select_as(row_type: type[Row], statement: str, params: Sequence[Any] = ()) -> list[Row]:
     """The rows as named tuples, whose fields are in the order of the statement's columns."""
-    return list(map(row_type._make, select(statement, params)))  # type: ignore[attr-defined]
+    named: Any = row_type
+    rows = answer(statement, params, len(named._fields)) if (answer := known_rows.get()) else None
+    return list(map(named._make, select(statement, params) if rows is None else rows))
 
 
 def select_among(row_type: type[Row], statement: str, values: Iterable[Any]) -> list[Row]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from django.db import models
 
+from testgraph.kernel import sql
 from testgraph.kernel.context import Write
 from testgraph.kernel.ids import KeyField
 from testgraph.kernel.models import Record
@@ -69,8 +70,9 @@ class LookAlike:
 
 def add_names(write: Write, names: list[Any]) -> None:
     derive_keys(names)
-    add_to_index(names)
-    write.add(names)
+    with sql.together():
+        add_to_index(names)
+        write.add(names)
 
 
 def shown_names(model: Any, named_ids: Iterable[str]) -> dict[str, Any]:

@@ -116,7 +116,7 @@ class TermSize(NamedTuple):
 
 def postings_sizes(index_ids: Iterable[str], terms: Iterable[str]) -> list[TermSize]:
     """How many bytes each term's postings take, without reading them."""
-    index_test, ids = sql.among(index_ids)
+    index_test, ids = sql.among(index_ids, hidden=True)
     term_test, wanted = sql.among(terms)
     statement = f"""
         SELECT term, SUM(LENGTH(packed)) FROM textindex_postings WHERE index_id {index_test} AND term {term_test}
