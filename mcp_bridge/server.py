@@ -70,7 +70,7 @@ class McpDoor:
                 raise Refusal(
                     Code.UNAUTHENTICATED, "Send an OAuth access token or an AI key as `Authorization: Bearer`."
                 )
-            principal = await self.threads.admit(partial(with_retries, partial(_admit, token.strip())))
+            principal = await self.threads.run(partial(with_retries, partial(_admit, token.strip())))
         except Refusal as refusal:
             response = _http_refusal(refusal)
             if refusal.code is Code.UNAUTHENTICATED:
@@ -121,10 +121,7 @@ class McpDoor:
         try:
             self.table.check_offered(operation.name, principal)
             work = partial(execute, operation, principal, arguments, check_deployment=check)
-            running = (
-                self.threads.write(principal.account_id or "", work) if operation.writes else self.threads.run(work)
-            )
-            reply = await running
+            reply = await self.threads.run(work, (principal.account_id or "") if operation.writes else None)
         except Refusal as refusal:
             return {"content": [{"type": "text", "text": str(refusal)}], "isError": True}
         text = _as_text(reply) if issubclass(operation.output, TextOutput) else to_json(reply).decode()
