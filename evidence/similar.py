@@ -1,6 +1,6 @@
 """Subjects that may be the one meant. They are offered, and never merged unasked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from django.db.models import Q
 
@@ -41,12 +41,8 @@ def near_matches(
     ]
     if to_merge:
         alike = _without_namesakes(alike, skipped, spaces)
-    if not alike:
-        return []
-    subjects = {row.id: row for row in queries.merged_subjects(match.named_id for match in alike)}
     offered: dict[str, SubjectCandidate] = {}
-    for match in alike:
-        subject = subjects[match.named_id]
+    for match, subject in _with_subjects(alike, most):
         if subject.canonical_id not in skipped and subject.canonical_id not in offered:
             offered[subject.canonical_id] = SubjectCandidate(
                 id=subject.canonical_id,
@@ -57,7 +53,16 @@ def near_matches(
                 similarity=match.similarity,
                 matched_name=match.text if match.text != subject.canonical_name else None,
             )
-    return list(offered.values())[:most]
+        if len(offered) == most:
+            break
+    return list(offered.values())
+
+
+def _with_subjects(alike: list[LookAlike], most: int) -> Iterator[tuple[LookAlike, queries.MergedSubject]]:
+    """The first few are enough, unless some of them are merged."""
+    for some in (alike[:most], alike[most:]):
+        subjects = {row.id: row for row in queries.merged_subjects(match.named_id for match in some)}
+        yield from ((match, subjects[match.named_id]) for match in some)
 
 
 def candidates_for_saved(write: Write, subject: Known, *, is_new: bool) -> list[SubjectCandidate]:

@@ -45,8 +45,8 @@ async def plain_call(request: Request, body: bytes, security: TransportSecurityM
     headers = request.headers
     is_plain = (
         request.method == "POST"
-        and headers.get("mcp-protocol-version") in HANDSHAKE_PROTOCOL_VERSIONS
-        and headers.get("content-type") == "application/json"
+        and headers.get("mcp-protocol-version") in (None, *HANDSHAKE_PROTOCOL_VERSIONS)
+        and headers.get("content-type", "").partition(";")[0] == "application/json"
         and check_accept_headers(request)[0]
     )
     if not is_plain or await security.validate_request(request, is_post=True):

@@ -168,7 +168,7 @@ def _outdated_rows(space_id: str, renamed: set[str], merged: set[str], most: int
         rows = SearchRow.objects.filter(id=OuterRef("id")).exclude(subject_id=OuterRef("subject__canonical_id"))
         told = Experience.objects.filter(Exists(rows), subject_id__among=merged, space_id__within=[space_id])
         ids += told.values_list("id", flat=True)[:most]
-    parts = Parts(renamed, space_id)
+    parts = Parts(renamed, space_id, only_for_headings=True)
     for id in sorted(renamed):
         if len(ids) < most:
             ids += queries.rows_under_another_heading(id, space_id, parts.heading(space_id, id).digest, most - len(ids))

@@ -19,7 +19,6 @@ from testgraph.kernel.context import Read
 from testgraph.kernel.operation import operation
 from testgraph.kernel.paging import fit, read_cursor, write_cursor
 from testgraph.kernel.schema import Output
-from testgraph.textindex.analyser import query_terms
 from testgraph.textindex.meaning.client import State
 from testgraph.textindex.queries import Place
 from testgraph.textindex.ranking import Ranking
@@ -53,7 +52,7 @@ def search(read: Read, args: SearchInput) -> SearchResults:
 
     page = dict(list(row_ids.items())[offset:][: args.limit])
     rows = matcher.describe(page) if matcher else [RankedRow(id) for id in page.values()]
-    hits = fit(hits_for(read, rows, set(query_terms(args.query)), filters))
+    hits = fit(hits_for(read, rows, set(matcher.terms if matcher else ()), filters))
     end = offset + len(hits)
     return SearchResults(
         results=_without_repeats(hits),

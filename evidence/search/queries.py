@@ -68,8 +68,13 @@ class SubjectPart(NamedTuple):
     is_its_own: bool  # the canonical subject's present name, or its context
 
 
-def subject_parts(subject_ids: Collection[str], space_ids: Collection[str] = ()) -> list[SubjectPart]:
-    """All the text by which these canonical subjects can be found, in the order of its records' ids."""
+def subject_parts(
+    subject_ids: Collection[str], space_ids: Collection[str] = (), *, of_merged: bool = True
+) -> list[SubjectPart]:
+    """All the text by which these canonical subjects can be found, in the order of its records' ids.
+
+    Without `of_merged`, it leaves out the names of the subjects that were merged into them.
+    """
     if not subject_ids:
         return []
     among, ids = sql.among(subject_ids)
@@ -79,7 +84,7 @@ def subject_parts(subject_ids: Collection[str], space_ids: Collection[str] = ())
     statement = f"""
         WITH member AS (
             SELECT id, canonical_id, space_id, name, context FROM evidence_subject
-            WHERE canonical_id {among} AND {here})
+            WHERE {"canonical_id" if of_merged else "id"} {among} AND {here})
         SELECT m.canonical_id, n.space_id, 'name', n.id, n.text, '', m.id = m.canonical_id AND n.text = m.name
             FROM member m JOIN evidence_subjectname n ON n.named_id = m.id AND NOT n.withdrawn AND n.{here}
         UNION ALL SELECT m.canonical_id, m.space_id, 'context', m.id, m.context, '', m.id = m.canonical_id

@@ -82,7 +82,7 @@ class Matcher:
         self.query = query
         self.filters = filters
         self.wanted = wanted
-        terms = query_terms(query)
+        self.terms = terms = query_terms(query)
         self.word_count = sum(terms.values())
         with Request(query if terms else "") as request:  # the embedder works while the words are scored
             with read_ahead(lambda: (Corpus(TypeName, read.principal.visible), Corpus(SearchRow, space_ids))):

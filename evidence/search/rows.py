@@ -7,6 +7,8 @@ subject's row, marked as inherited, so that giving one changes one row however m
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from evidence.models import Experience, SearchRow
@@ -42,10 +44,11 @@ class Heading(NamedTuple):
 class Parts:
     """Of some subjects: for one space, or else for all."""
 
-    def __init__(self, subject_ids: Collection[str], space_id: str = "") -> None:
+    def __init__(self, subject_ids: Collection[str], space_id: str = "", *, only_for_headings: bool = False) -> None:
         self._found: dict[str, dict[str, list[SubjectPart]]] = defaultdict(lambda: defaultdict(list))
         self._headings: dict[tuple[str, str], Heading] = {}
-        for part in queries.subject_parts(subject_ids, {space_id, COMMONS_ID} if space_id else ()):
+        spaces = {space_id, COMMONS_ID} if space_id else ()
+        for part in queries.subject_parts(subject_ids, spaces, of_merged=not only_for_headings):
             if part.kind != "type" or part.text != ERASED_TEXT:
                 self._found[part.subject_id][part.space_id].append(part)
 
@@ -179,7 +182,13 @@ def _terms(parts: list[SubjectPart]) -> list[str]:
     """Of names, contexts and places, and the types' ids."""
     texts = dict.fromkeys(part.text for part in parts if part.kind not in ("fact", "type"))
     type_terms = dict.fromkeys(type_term(part.type_id) for part in parts if part.kind == "type")
-    return [*text_terms("\n".join(texts)), *type_terms]
+    return [*chain.from_iterable(map(_name_terms, texts)), *type_terms]
+
+
+@lru_cache(maxsize=5_000)
+def _name_terms(name: str) -> tuple[str, ...]:
+    """A subject's row is made again for each new name, with all its others."""
+    return tuple(text_terms(name))
 
 
 def _inherited(parts: list[SubjectPart]) -> list[str]:

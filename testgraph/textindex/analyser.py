@@ -1,9 +1,11 @@
 """Text to terms, the same for stored text and for queries."""
 
+import re
 import threading
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain
 
 import regex
 import Stemmer
@@ -18,6 +20,7 @@ _WORD = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACE
 _TOKEN = regex.compile(
     rf"(?P<run>[{_UNSPACED}]+)|(?P<word>{_WORD}(?:[._:'\-]{_WORD})*(?:\+\+|#)?)|\p{{Extended_Pictographic}}", regex.V1
 )
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:[._:'\-][A-Za-z0-9]+)*(?:\+\+|#)?")
 _JOINERS = regex.compile(r"[._:\-]")
 # Where `loadInvoice`, `HTTPServer` and `92GB` divide.
 _SEAMS = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\d)(?=\p{L})|(?<=\p{L})(?=\d)")
@@ -48,13 +51,11 @@ def fold(text: str) -> str:
 
 
 def text_terms(text: str) -> list[str]:
+    if text.isascii():  # the same, at a third of the cost
+        return list(chain.from_iterable(map(_all_terms, _ASCII_WORD.findall(text))))
     terms: list[str] = []
     for run, word in _tokens(text):
-        if run:
-            terms += [*run, *_grams(run, 2)]
-        else:
-            terms += _word_terms(word)
-            terms += _pieces(word)
+        terms += [*run, *_grams(run, 2)] if run else _all_terms(word)
     return terms
 
 
@@ -110,10 +111,15 @@ def snippet(text: str, terms: set[str], length: int, *, near: int = 0) -> str:
     """
     if len(text) <= length:
         return text
-    sentences = regex.finditer(rf"[^.!?。！？\n]{{1,{length // 2}}}", text) if terms else ()
+    sentences = _sentences(length // 2).finditer(text) if terms else ()
     best = max(sentences, key=lambda one: (len(terms.intersection(text_terms(one[0]))), one.end() > near), default=None)
     start = min(best.start(), len(text) - length) if best else 0
     return ("…" if start else "") + text[start : start + length].strip() + ("…" if start + length < len(text) else "")
+
+
+@cache
+def _sentences(longest: int) -> regex.Pattern[str]:
+    return regex.compile(rf"[^.!?。！？\n]{{1,{longest}}}")
 
 
 def _grams(text: str, size: int) -> Iterator[str]:
@@ -132,6 +138,12 @@ def _tokens(text: str) -> Iterator[tuple[str, str]]:
 
 
 @lru_cache(maxsize=50_000)
+def _all_terms(word: str) -> tuple[str, ...]:
+    word = word[: MAX_TERM_LENGTH * 4]
+    return _word_terms(word) + _pieces(word)
+
+
+@lru_cache(maxsize=5_000)
 def _word_terms(word: str) -> tuple[str, ...]:
     """`config.py` is found whole and by its parts; `c++` is not `c`; `Köln` is both `koln` and `koeln`."""
     terms: list[str] = []
@@ -144,7 +156,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
     return tuple(terms)
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=5_000)
 def _pieces(word: str) -> tuple[str, ...]:
     pieces: list[str] = []
     for part in _JOINERS.split(word):

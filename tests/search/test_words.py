@@ -1,9 +1,14 @@
+import random
+import string
+
 import pytest
 
 from evidence.models import SearchRow, SubjectName
+from evidence.search import rows
 from portability import upgrading
 from testgraph.kernel.models import Sighting
 from testgraph.textindex import analyser
+from testgraph.textindex.analyser import skeleton, text_terms
 from tests.cast import GPT, command
 
 
@@ -75,7 +80,8 @@ def test_a_merged_type_is_found_by_both_names(gpt):
 def test_a_new_analyser_indexes_everything_again(gpt, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(analyser, "VERSION", analyser.VERSION - 1)
-        earlier.setattr(analyser, "_pieces", lambda word: ())
+        earlier.setattr(analyser, "_all_terms", analyser._word_terms)
+        earlier.setattr(rows, "_name_terms", analyser.text_terms)  # without its cache
         earlier.setattr(analyser, "_HIRAGANA", {})
         command("upgrade")
         gpt.save("ラーメン", "PaymentGateway")
@@ -84,3 +90,11 @@ def test_a_new_analyser_indexes_everything_again(gpt, monkeypatch):
     command("upgrade")
     assert (gpt.titles("gateway"), upgrading.is_due()) == (["ラーメン"], False)
     assert not {SearchRow.objects.get().terms, SubjectName.objects.get().terms} & set(before)
+
+
+def test_ascii_text_has_the_terms_that_it_has_beside_other_letters():
+    rng = random.Random(0)
+    for _ in range(2_000):
+        text = "".join(rng.choices(string.printable + "aeB1.'-+#" * 8, k=rng.randint(0, 40)))
+        assert [*text_terms(text), "e"] == text_terms(f"{text} é")
+        assert skeleton(text) + "e" == skeleton(f"{text} é")

@@ -21,6 +21,8 @@ from testgraph.kernel.backends.statements import may_write
 
 
 class DatabaseWrapper(KeepsACursor, base.DatabaseWrapper):
+    transaction_mode: str | None
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._turn: IO[bytes] | None = None
