@@ -39,6 +39,8 @@ SEVERAL_WORDS, EVERY_WORD_BONUS = 3, 0.5
 LEAST_SHARE = 0.45
 # How many rows a large space's index proposes. The most is pgvector's.
 LEAST_NEAREST, MOST_NEAREST = 200, 1000
+# How many of its other rows can be results, by their words alone.
+BY_WORDS, BY_WORDS_FILTERED = 2_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class Matcher:
         self.query = query
         self.filters = filters
         self.wanted = wanted
+        self.by_relevance = by_relevance
         self.terms = terms = query_terms(query)
         self.word_count = sum(terms.values())
         with Request(query if terms else "") as request:  # the embedder works while the words are scored
@@ -150,8 +153,11 @@ class Matcher:
     def _fuse(self, stored: StoredVectors, vector: QueryVector) -> Fusion | None:
         nearest = min(max(2 * self.wanted, LEAST_NEAREST), MOST_NEAREST)
         comparison = stored.compare(vector, self._shortlist, nearest)
+        most = self.wanted + (BY_WORDS_FILTERED if self.filters.sifting else BY_WORDS)
+        if not self.by_relevance:  # the newest match may be the weakest
+            most = len(self.words.scores)
         # Looking a subject up by its name must not show its type or facts, which a blind review depends on.
-        return Fusion(self.words, comparison, self.wanted, texts_only=bool(self.named)) if comparison else None
+        return Fusion(self.words, comparison, most, texts_only=bool(self.named)) if comparison else None
 
     def _shortlist(self, space_id: str, nearest: list[int]) -> Iterable[int]:
         """In a large space: the nearest rows and the best by words, each with the rows on either side."""

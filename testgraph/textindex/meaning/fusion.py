@@ -20,7 +20,6 @@ LABEL_SHARE = 0.7
 FROM_PREVIOUS, FROM_NEXT, FROM_GROUP, FROM_LABEL = 0.4, 0.2, 0.25, 0.8
 LIFTING_ROWS = 20
 SAMPLED_ROWS = 4_000
-MOST_BY_WORDS = 20_000  # of the rows of a large space that were not compared
 LEAST_SCORE = 1e-4
 NONE = -1.0
 
@@ -37,15 +36,16 @@ class Match:
 class Fusion:
     """Its arrays have the entries of `words`, which is the ranking by words over all the rows that can be a result."""
 
-    def __init__(self, words: Ranking, comparison: Comparison, wanted: int, *, texts_only: bool) -> None:
+    def __init__(self, words: Ranking, comparison: Comparison, most: int, *, texts_only: bool) -> None:
+        """Of the rows of a large space that were not compared, it takes only the `most` best by words."""
         self.comparison = comparison
         if comparison.is_of_all_rows:
             positions = np.arange(max(comparison.positions.max(), words.positions.max(initial=0)) + 1)
             self.rows = comparison.positions  # the entry of each vector's row
         else:
-            by_words = words.positions[best_entries(words.scores, MOST_BY_WORDS + wanted)]
+            best = words.positions[best_entries(words.scores, most)]
             favoured = words.positions[words.in_small_spaces()]
-            positions = np.unique(np.concatenate([comparison.positions, by_words, favoured]))
+            positions = np.unique(np.concatenate([comparison.positions, best, favoured]))
             self.rows = positions.searchsorted(comparison.positions)
         self.words = words = words.over(positions)
         size = len(positions)
