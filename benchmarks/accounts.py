@@ -5,12 +5,17 @@ import time
 
 from accounts.keys import issue_key
 from accounts.models import Membership
+from accounts.principals import for_import
 from accounts.provisioning import create_account, create_connection, personal_space
 from accounts.teams import create_team
+from evidence.importers.options import Options
+from evidence.importers.recognising import importer_for
 from testgraph.kernel import backlog
+from testgraph.kernel.importing.files import Source
+from testgraph.kernel.importing.running import run_import
 from testgraph.kernel.locks import write_transaction
 from testgraph.kernel.models import Space
-from testgraph.kernel.principal import COMMONS_ID
+from testgraph.kernel.principal import COMMONS, COMMONS_ID, SpaceRef
 
 
 def account(name):
@@ -44,3 +49,11 @@ def work_off():
     started = time.perf_counter()
     backlog.work_off()
     print(time.perf_counter() - started)
+
+
+def import_into(user, kind, path):
+    """In the person's name, which the command does only for a personal space."""
+    person = account(user)
+    space = COMMONS if kind == "commons" else SpaceRef(personal_space(person).id, kind, kind)
+    run_import(importer_for(Source.at(path), Options()), lambda: for_import("Rows", space, person), dry_run=False)
+    print("null")

@@ -34,10 +34,14 @@ def typical(call, rounds=25):
     return median(milliseconds(lambda: call(next(numbers))) for _ in range(rounds))
 
 
-def load(installation, user, rows):
+def write_rows(installation, rows):
     path = installation.home.parent / "rows.jsonl"
     path.write_text("\n".join(map(json.dumps, rows)))
-    installation.run("import_reviews", path, "--user", user)
+    return path
+
+
+def load(installation, user, rows):
+    installation.run("import_reviews", write_rows(installation, rows), "--user", user)
 
 
 def relate(ai, *triples, **more):
@@ -172,12 +176,13 @@ def long_histories(server):
 
 
 def erasure(server):
-    rows = ({"subject": f"Place {n // 10}", "text": f"Visit {n} was fine.", "type": "place"} for n in range(10_000))
-    load(server.installation, "leaver", rows)
-    web = Website(server.url, server.installation.login_link("leaver"))
-    web.http.timeout = 600
-    with beside_a_bystander(server, "Erasing an account with 10,000 experiences"):
-        web.post("/account/erase", confirm="erase")
+    rows = [{"subject": f"Place {n // 10}", "text": f"Visit {n} was fine.", "type": "place"} for n in range(10_000)]
+    for user, space in (("leaver", "personal"), ("sharer", "commons")):
+        set_up(server.installation, "import_into", user, space, str(write_rows(server.installation, rows)))
+        web = Website(server.url, server.installation.login_link(user))
+        web.http.timeout = 600
+        with beside_a_bystander(server, f"Erasing an account with 10,000 experiences in the {space} space"):
+            web.post("/account/erase", confirm="erase")
 
 
 def main():

@@ -278,7 +278,7 @@ def comparisons(key):
         ),
         (
             "textindex.postings",
-            lambda: textindex.postings(indexes, terms),
+            lambda: textindex.postings(indexes, terms, 0, 1_000),
             lambda: [
                 Postings.objects.filter(index_id__among=indexes, term__among=terms).values_list(
                     "index_id", "term", "block", "packed"

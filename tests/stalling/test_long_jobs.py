@@ -1,13 +1,16 @@
 """Long jobs go in steps, and cost follows the job. These count statements and rows, never time."""
 
 import json
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from accounts.teams import create_team
 from evidence.models import SearchRow
+from portability import account_erasure, erasure_phases
 from portability.account_erasure import erase_account
 from testgraph.kernel import backlog
 from testgraph.kernel.models import PendingJob
@@ -115,6 +118,39 @@ def test_the_first_step_of_an_erasure_hides_all_and_the_rest_is_resumed(diary, o
     assert tables_holding("plugh")
     backlog.work_off()
     assert (tables_holding("plugh"), tables_holding("xyzzy"), tables_holding("olive")) == ([], [], [])
+
+
+@pytest.mark.parametrize("is_public", [False, True])
+def test_much_in_a_shared_space_is_hidden_at_once_and_erased_in_steps(
+    owner, gpt, team, teammate, interrupted, monkeypatch, is_public
+):
+    monkeypatch.setattr(account_erasure, "SHARED_AT_ONCE", 3)
+    monkeypatch.setattr(erasure_phases, "STEP", 2)
+    writer, other = (one.public_ai(GPT) if is_public else one.ai(GPT, team) for one in (owner, teammate))
+    saved = [writer.save(f"Xyzzy {n}", f"plugh {n}", "xyzzy kind", facts={"colour": "xyzzy"}) for n in range(4)]
+    desk = writer.save("Desk", "plugh at the desk")["subject_id"]
+    writer.save("me", "Likes plugh.")
+    gpt.save("Diary", "plugh in private")
+    owner.do(erase_account)
+
+    kept = other.save(desk, "Mine, between two steps.")["experience_id"]
+    assert other.titles("plugh") == []
+    assert "plugh" not in json.dumps([other.fetch(id=saved[0]["subject_id"]), other.recall(query="xyzzy")])
+    with refused("NOT_FOUND"):
+        other.fetch(id=saved[0]["experience_id"])
+    assert tables_holding("plugh")
+    backlog.work_off()
+    assert (tables_holding("plugh"), tables_holding("xyzzy"), tables_holding("olive")) == ([], [], [])
+    assert other.fetch(id=kept)["title"].startswith("Desk")
+
+
+def test_an_erasure_that_an_earlier_version_began_is_finished(diary, owner, interrupted):
+    owner.do(erase_account)
+    connection_id = json.loads(PendingJob.objects.get().keys[0])[0]
+    PendingJob.objects.update(function="portability.account_erasure.erase_personal_space", keys=[f"{connection_id} 0 "])
+    import_module("testgraph.kernel.migrations.0010_erasure_steps").restate(apps, None)
+    backlog.work_off()
+    assert tables_holding("plugh") == []
 
 
 def test_a_private_save_on_a_public_subject_costs_the_same_however_many_use_it(moderator, gpt):
