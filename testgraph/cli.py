@@ -1,5 +1,6 @@
 """The `testgraph` command, which `./run` and `manage.py` also call."""
 
+import io
 import os
 import sys
 
@@ -15,6 +16,8 @@ def main() -> None:
     if sys.argv[1:2] == ["mcp"]:
         forget_inherited_settings()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "testgraph.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a summary quotes people's words, whatever the locale can show
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.umask(0o077)  # the database, backups and exports are private
     try:
         __import__(os.environ["DJANGO_SETTINGS_MODULE"])

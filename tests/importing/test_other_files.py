@@ -234,3 +234,10 @@ def test_a_bundle_of_representative_reviews_is_spread_over_the_recipes(store, uc
     assert not Subject.objects.exists()
     command("import_uci_recipe_reviews", "--load-bundle", uci / "b.json")
     assert sorted(Experience.objects.values_list("source_ref", flat=True)) == ["c2", "c4"]
+
+
+def test_a_summary_is_printed_in_a_locale_without_accents(installation, tmp_path):
+    (tmp_path / "r.csv").write_text("subject,text\nCafé,Très bon\n")
+    installation.key("olive", "AI")
+    installation.environment["PYTHONIOENCODING"] = "ascii"
+    assert "Caf\\xe9" in installation.run("import_reviews", tmp_path / "r.csv", "--user", "olive", "--dry-run").stdout
