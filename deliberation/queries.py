@@ -38,16 +38,22 @@ class SeenClaim(NamedTuple):
     holds: bool
 
 
-def claims_seen(question_keys: Iterable[str], viewer_id: str, *, by_account: bool) -> list[SeenClaim]:
-    """The answers to these questions, in any space, that a connection or an account was shown."""
+def claims_seen(question_keys: Iterable[str], viewer_id: str, account_id: str, *, by_account: bool) -> list[SeenClaim]:
+    """The answers to these questions, in any space, that a connection or an account was shown.
+
+    Other people's personal spaces are passed over first: there can be thousands, and none was ever shown.
+    """
     test, keys = sql.among(question_keys)
     viewer = "account_id" if by_account else "connection_id"
     statement = f"""
         SELECT q.key, c.voice, c.toward, c.holds
         FROM deliberation_question q JOIN deliberation_claim c ON c.question_id = q.id
-        WHERE q.key {test} AND EXISTS (SELECT 1 FROM kernel_sighting s WHERE s.record_id = c.id AND s.{viewer} = %s)
+        WHERE q.key {test} AND (
+                q.space_id IN (SELECT space_id FROM accounts_membership WHERE account_id = %s)
+                OR (SELECT kind FROM kernel_space p WHERE p.id = q.space_id) <> 'personal')
+            AND EXISTS (SELECT 1 FROM kernel_sighting s WHERE s.record_id = c.id AND s.{viewer} = %s)
     """
-    return sql.select_as(SeenClaim, statement, [keys, viewer_id])
+    return sql.select_as(SeenClaim, statement, [keys, account_id, viewer_id])
 
 
 HAS_A_DUE_QUESTION = "EXISTS (SELECT 1 FROM deliberation_question q WHERE q.space_id = s.id AND q.due_at <= %s)"

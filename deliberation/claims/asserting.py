@@ -138,7 +138,8 @@ def _claims_seen(write: Write, keys: list[str]) -> list[queries.SeenClaim]:
     """Having seen the same question answered in another space counts too."""
     if write.principal.is_import or not keys:
         return []
-    return queries.claims_seen(keys, write.voice, by_account=write.voice != write.principal.connection_id)
+    by_account = write.voice != write.principal.connection_id
+    return queries.claims_seen(keys, write.voice, write.principal.account_id or "", by_account=by_account)
 
 
 def _says_the_same(claim: Claim, draft: Claim, place: Place) -> bool:
