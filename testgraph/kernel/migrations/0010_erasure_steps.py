@@ -1,9 +1,10 @@
 import json
+from typing import Any
 
 from django.db import migrations
 
 
-def restate(apps, schema_editor):
+def restate(apps: Any, schema_editor: Any) -> None:
     """An unfinished erasure of a personal space goes on where it was."""
     jobs = apps.get_model("kernel", "PendingJob").objects
     for job in jobs.filter(function="portability.account_erasure.erase_personal_space"):
