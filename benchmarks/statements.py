@@ -280,9 +280,9 @@ def comparisons(key):
             "textindex.postings",
             lambda: textindex.postings(indexes, terms, 0, 1_000),
             lambda: [
-                Postings.objects.filter(index_id__among=indexes, term__among=terms).values_list(
-                    "index_id", "term", "block", "packed"
-                )
+                Postings.objects.filter(index_id__among=indexes, term__among=terms)
+                .annotate(stamp=Subquery(SpaceIndex.objects.filter(id=OuterRef("index_id")).values("stamp")))
+                .values_list("stamp", "index_id", "term", "block", "packed")
             ],
         ),
     ]

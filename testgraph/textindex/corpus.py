@@ -9,6 +9,7 @@ import numpy as np
 
 from testgraph.textindex import queries
 from testgraph.textindex.models import Indexed
+from testgraph.textindex.postings import read_postings
 from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, index_id
 
 BLOCKS_AT_ONCE = 64
@@ -35,6 +36,7 @@ class Corpus:
         self.rows = sum(index.rows for index in self.indexes.values())
         self.average_length = max(sum(index.total_length for index in self.indexes.values()) / (self.rows or 1), 1)
         self.whole = Stretch(list(self.indexes), 0, self.size)
+        self._parsed: dict[str, list[tuple[int, list[str]]]] = {}
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -56,11 +58,12 @@ class Corpus:
     def chunks(self, terms: set[str], stretch: Stretch) -> dict[str, Chunks]:
         """For those of the terms that any row there has."""
         chunks: dict[str, Chunks] = defaultdict(list)
-        if starts := self._packed_starts(stretch):
-            offset = self.starts[stretch.space_ids[0]]
-            blocks = (stretch.start - offset) // BLOCK_SIZE, (stretch.end - 1 - offset) // BLOCK_SIZE
-            for id, term, block, packed in queries.postings(starts, terms, *blocks):
-                chunks[term].append((starts[id] + block * BLOCK_SIZE, packed))
+        starts = {self.indexes[id].id: self.starts[id] for id in stretch.space_ids}
+        offset = min(starts.values(), default=0)
+        span = (stretch.start - offset) // BLOCK_SIZE, (stretch.end - 1 - offset) // BLOCK_SIZE
+        for (id, term), blocks in read_postings([self.indexes[id] for id in stretch.space_ids], terms, *span).items():
+            if blocks:
+                chunks[term] += [(starts[id] + block * BLOCK_SIZE, packed) for block, packed in blocks]
         for space_id in stretch.space_ids:
             base = self.starts[space_id] + self.indexes[space_id].packed_below
             values: dict[str, list[int]] = defaultdict(list)
@@ -75,7 +78,7 @@ class Corpus:
     def row_counts(self, terms: set[str]) -> Counter[str]:
         """How many rows have each term."""
         counts: Counter[str] = Counter()
-        if terms and (index_ids := self._packed_starts(self.whole)):
+        if terms and (index_ids := [index.id for index in self.indexes.values() if index.packed_below]):
             counts.update({term: size // POSTING.itemsize for term, size in queries.postings_sizes(index_ids, terms)})
         for space_id in self.indexes:
             counts.update(term for _, held in self._pending(space_id, terms) for term in terms.intersection(held))
@@ -86,12 +89,10 @@ class Corpus:
         lines = self.indexes[space_id].pending
         if not any(term in lines for term in terms):
             return []
-        rows = (line.split() for line in lines.split("\n"))
-        return [(self.starts[space_id] + int(row[0]), row[1:]) for row in rows]
-
-    def _packed_starts(self, stretch: Stretch) -> dict[str, int]:
-        """By the ids of the indexes that have postings."""
-        return {self.indexes[id].id: self.starts[id] for id in stretch.space_ids if self.indexes[id].packed_below}
+        if space_id not in self._parsed:
+            rows = (line.split() for line in lines.split("\n"))
+            self._parsed[space_id] = [(self.starts[space_id] + int(row[0]), row[1:]) for row in rows]
+        return self._parsed[space_id]
 
 
 def count_of(chunks: Chunks) -> int:

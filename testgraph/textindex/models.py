@@ -1,3 +1,4 @@
+import secrets
 from typing import ClassVar
 
 from django.db import models
@@ -18,6 +19,10 @@ class Indexed(models.Model):
         abstract = True
 
 
+def new_stamp() -> str:
+    return secrets.token_hex(8)
+
+
 class SpaceIndex(models.Model):
     """One space's part of one index. Statistics are per space, so hidden rows cannot move a ranking."""
 
@@ -27,6 +32,7 @@ class SpaceIndex(models.Model):
     pending_length = models.IntegerField(default=0)
     rows = models.IntegerField(default=0)
     total_length = models.BigIntegerField(default=0)
+    stamp = KeyField(default=new_stamp, help_text="Another one whenever its postings change")
 
     def __str__(self) -> str:
         return self.id

@@ -30,6 +30,7 @@ class IndexRow(NamedTuple):
     packed_below: int
     rows: int
     total_length: int
+    stamp: str
     pending: str  # a line for each row that is not in the postings yet: its number, then its terms
 
 
@@ -41,7 +42,7 @@ def indexes_to_search(model: type[Indexed], index_ids: Iterable[str]) -> list[In
 def _indexes_statement(model: type[Indexed]) -> str:
     space_id = f"REPLACE(i.id, ':{model.index_name}', '')"
     return f"""
-        SELECT {space_id}, id, next_number, packed_below, rows, total_length, COALESCE((
+        SELECT {space_id}, id, next_number, packed_below, rows, total_length, stamp, COALESCE((
             SELECT {sql.lines_of("r.number || ' ' || r.terms")} FROM {model._meta.db_table} r
             WHERE r.space_id = {space_id} AND r.number >= i.packed_below AND r.number < i.next_number), '')
         FROM textindex_spaceindex i WHERE id {{among}}
@@ -99,12 +100,12 @@ class PostingsRow(NamedTuple):
 
 
 def postings(index_ids: Iterable[str], terms: Iterable[str], first_block: int, last_block: int) -> list[Any]:
-    """Plain tuples with the columns of a `PostingsRow`, as there are many."""
+    """Plain tuples, as there are many: the index's present stamp, then the columns of a `PostingsRow`."""
     index_test, ids = sql.among(index_ids)
     term_test, wanted = sql.among(terms)
     statement = f"""
-        SELECT index_id, term, block, packed FROM textindex_postings
-        WHERE index_id {index_test} AND term {term_test} AND block BETWEEN %s AND %s
+        SELECT i.stamp, i.id, p.term, p.block, p.packed FROM textindex_spaceindex i CROSS JOIN textindex_postings p
+        WHERE i.id {index_test} AND p.index_id = i.id AND p.term {term_test} AND p.block BETWEEN %s AND %s
     """
     return sql.select(statement, [ids, wanted, first_block, last_block])
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from testgraph.kernel import sql
 from testgraph.textindex import queries
-from testgraph.textindex.models import Indexed, SpaceIndex
+from testgraph.textindex.models import Indexed, SpaceIndex, new_stamp
 
 BLOCK_SIZE = 4096
 MAX_PENDING_ROWS = 48
 MAX_PENDING_LENGTH = 20_000
 POSTING = np.dtype([("place", "<u2"), ("count", "<u2"), ("length", "<u2")])
-_COUNTERS = ["next_number", "packed_below", "pending_length", "rows", "total_length"]
+_CHANGING = ["next_number", "packed_below", "pending_length", "rows", "total_length", "stamp"]
 Packed = dict[tuple[str, int], bytes]
 
 
@@ -114,6 +114,8 @@ def _read(index: SpaceIndex, wanted: Packed) -> Packed:
 
 
 def _store(index: SpaceIndex, postings: Packed, *, append: bool = False) -> None:
+    if postings:
+        index.stamp = new_stamp()
     rows = [queries.PostingsRow(index.id, term, block, packed) for (term, block), packed in sorted(postings.items())]
     queries.store_postings([row for row in rows if row.packed], append=append)
     queries.delete_postings(row for row in rows if not row.packed)
@@ -123,4 +125,4 @@ def _save(index: SpaceIndex) -> None:
     if index._state.adding:
         sql.insert([index])
     else:
-        sql.update([index], _COUNTERS)
+        sql.update([index], _CHANGING)

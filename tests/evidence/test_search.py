@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evidence.models import SearchRow
-from testgraph.textindex import corpus
+from testgraph.textindex import corpus, postings
 from testgraph.textindex.analyser import query_terms, text_terms
 from testgraph.textindex.ranking import best_entries
 from tests.cast import CLAUDE, GPT, command
@@ -92,9 +92,10 @@ def test_a_hit_has_what_a_research_client_cites(dispute, claude):
 def many(owner, gpt, tmp_path, monkeypatch):
     """Invented reviews over several blocks of the index, which are scored in two stretches."""
     monkeypatch.setattr(corpus, "BLOCKS_AT_ONCE", 2)
-    for module in ("writing", "corpus"):
+    for module in ("writing", "corpus", "postings"):
         monkeypatch.setattr(f"testgraph.textindex.{module}.BLOCK_SIZE", 256)
     monkeypatch.setattr("portability.verify.derived.BLOCK_SIZE", 256)
+    monkeypatch.setattr(postings, "KEPT_FROM_ROWS", 100)
     rng, words = random.Random(1), [f"w{number}" for number in range(60)]
     rows = [
         {

@@ -1,12 +1,11 @@
 """Keeping the stored vectors. The caller holds the lock of their space, and they change in the caller's transaction."""
 
-import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from testgraph.kernel import sql
 from testgraph.textindex import queries
-from testgraph.textindex.models import Vector, VectorBlock
+from testgraph.textindex.models import Vector, VectorBlock, new_stamp
 from testgraph.textindex.queries import Place
 
 BLOCK_SIZE = 1024
@@ -40,4 +39,4 @@ def forget_vectors(space_id: str, block: int, *, and_later: bool) -> None:
 def _restamp(places: Iterable[Place]) -> None:
     """A new stamp tells every process that its copy of the block is out of date."""
     blocks = {(space_id, number // BLOCK_SIZE) for space_id, number in places}
-    queries.store_stamps([queries.Stamp(*block, secrets.token_hex(8)) for block in sorted(blocks)])
+    queries.store_stamps([queries.Stamp(*block, new_stamp()) for block in sorted(blocks)])
