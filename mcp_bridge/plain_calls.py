@@ -14,6 +14,8 @@ from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import Response
 
+MOST_BYTES = 32 * 1024  # it is parsed before its sender is known
+
 
 class _Exact(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
@@ -28,7 +30,7 @@ class _Meta(_Exact):
 class _Params(_Exact):
     name: str
     arguments: dict[str, Any] = {}
-    meta: _Meta = Field(_Meta(), alias="_meta")
+    meta: _Meta = Field(default_factory=_Meta, alias="_meta")
 
 
 class PlainCall(_Exact):
@@ -45,6 +47,7 @@ async def plain_call(request: Request, body: bytes, security: TransportSecurityM
     headers = request.headers
     is_plain = (
         request.method == "POST"
+        and len(body) <= MOST_BYTES
         and headers.get("mcp-protocol-version") in (None, *HANDSHAKE_PROTOCOL_VERSIONS)
         and headers.get("content-type", "").partition(";")[0] == "application/json"
         and check_accept_headers(request)[0]

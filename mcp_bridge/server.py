@@ -15,7 +15,7 @@ from pydantic_core import from_json, to_json
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import JSONResponse
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from accounts.oauth.challenges import challenge
 from accounts.principals import for_bearer
@@ -70,29 +70,39 @@ class McpDoor:
                 raise Refusal(
                     Code.UNAUTHENTICATED, "Send an OAuth access token or an AI key as `Authorization: Bearer`."
                 )
-            principal = await self.threads.run(partial(with_retries, partial(_admit, token.strip())))
+            answer = await self._answer(Request(scope, receive), token.strip())
         except Refusal as refusal:
-            response = _http_refusal(refusal)
+            answer = _http_refusal(refusal)
             if refusal.code is Code.UNAUTHENTICATED:
                 error = "invalid_token" if token else ""
-                response.headers["WWW-Authenticate"] = challenge(scope, error=error, description=refusal.message)
-            await response(scope, receive, send)
-            return
-        request = Request(scope, receive)
+                answer.headers["WWW-Authenticate"] = challenge(scope, error=error, description=refusal.message)
+        await answer(scope, receive, send)
+
+    async def _answer(self, request: Request, token: str) -> ASGIApp:
+        """Raises a `Refusal` only if the caller is not admitted."""
         body = await request.body()
+        call = await plain_call(request, body, self.security)
+        operation = self.table.operations.get(call.params.name) if call else None
+        if call and operation and not operation.writes:  # one trip to a thread; a write's turn depends on its account
+            result = await self.threads.run(lambda: self._run(operation, _admit(token), call.params.arguments))
+            return call.response(result)
+        principal = await self.threads.run(partial(_admit, token))
+        if explained := (None if call else _unparsable(body)) or step_up(request.scope, body, principal, self.table):
+            return explained
+        if call and operation:
+            params = call.params
+            return call.response(await self._result(operation, principal, params.arguments, params.meta.model_extra))
+        return partial(self._leave_to_the_sdk, principal, body)
+
+    async def _leave_to_the_sdk(
+        self, principal: Principal, body: bytes, scope: Scope, receive: Receive, send: Send
+    ) -> None:
         unread = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        call = await plain_call(request, body, self.security)
-        if explained := (None if call else _unparsable(body)) or step_up(scope, body, principal, self.table):
-            await explained(scope, receive, send)
-        elif call and (operation := self.table.operations.get(call.params.name)):
-            result = await self._result(operation, principal, call.params.arguments, call.params.meta.model_extra)
-            await call.response(result)(scope, receive, send)
-        else:
-            await self.transport.handle_request({**scope, "principal": principal}, replay, send)
+        await self.transport.handle_request({**scope, "principal": principal}, replay, send)
 
     async def list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
         listing = partial(self.table.tools, context.request.scope["principal"])
@@ -113,15 +123,18 @@ class McpDoor:
     async def _result(
         self, operation: Operation, principal: Principal, given: dict[str, Any], meta: Mapping[str, Any] | None
     ) -> dict[str, Any]:
-        """As it is sent."""
+        if operation.writes and (model := reported_model(meta)):
+            given = given | {"source_model": model}
+        writer = (principal.account_id or "") if operation.writes else None
+        return await self.threads.run(partial(self._run, operation, principal, given), writer)
+
+    def _run(self, operation: Operation, principal: Principal, given: dict[str, Any]) -> dict[str, Any]:
+        """The result as it is sent."""
         arguments = dict(given)
         check = partial(self.table.check_token, arguments.pop(TOKEN, None))
-        if operation.writes and (model := reported_model(meta)):
-            arguments["source_model"] = model
         try:
             self.table.check_offered(operation.name, principal)
-            work = partial(execute, operation, principal, arguments, check_deployment=check)
-            reply = await self.threads.run(work, (principal.account_id or "") if operation.writes else None)
+            reply = execute(operation, principal, arguments, check_deployment=check)
         except Refusal as refusal:
             return {"content": [{"type": "text", "text": str(refusal)}], "isError": True}
         text = _as_text(reply) if issubclass(operation.output, TextOutput) else to_json(reply).decode()
@@ -134,9 +147,12 @@ def _as_text(reply: Reply) -> str:
 
 
 def _admit(token: str) -> Principal:
-    principal = for_bearer(token)
-    check_rate(principal)
-    return principal
+    def attempt() -> Principal:
+        principal = for_bearer(token)
+        check_rate(principal)
+        return principal
+
+    return with_retries(attempt)
 
 
 def _unparsable(body: bytes) -> JSONResponse | None:
