@@ -1,6 +1,7 @@
 """`save_experience`. The words are kept even if a detail that came with them cannot be."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
@@ -151,13 +152,19 @@ def save_experience(write: Write, args: ExperienceInput) -> ExperienceSaved:
         advice(saved.claims),
         fact_advice(facts, reply.facts or [], dating),
         parentless_place_advice(place.id) if place and details.place_is_new else None,
-        NEAR_MATCH_ADVICE if reply.near_matches else None,
         LOOK_ALIKE_ADVICE if reply.type_look_alikes else None,
     ]
     reply.next = " ".join(filter(None, notes)) or None
     reply.questions = follow_up_questions(write, saved.claims)
     reply.question = None if reply.questions else question_in_passing(write)
+    write.advising.append(partial(_offer_near_matches, write, saved, reply))
     return reply
+
+
+def _offer_near_matches(write: Write, saved: Recorded, reply: ExperienceSaved) -> None:
+    reply.near_matches = candidates_for_saved(write, saved.subject, is_new=saved.subject_is_new)
+    if reply.near_matches:
+        reply.next = " ".join(filter(None, [reply.next, NEAR_MATCH_ADVICE]))
 
 
 def _reply(write: Write, saved: Recorded, path: ResolvedPath | None, named_as: str) -> ExperienceSaved:
@@ -169,7 +176,7 @@ def _reply(write: Write, saved: Recorded, path: ResolvedPath | None, named_as: s
         subject_created=saved.subject_is_new,
         url=url_of(saved.experience.id),
         type_status=classified.case.question.status if classified else classification_status(write, subject),
-        near_matches=candidates_for_saved(write, subject, is_new=saved.subject_is_new),
+        near_matches=[],
     )
     if not saved.is_new:
         reply.note = "You had saved this experience already; it was not stored twice."

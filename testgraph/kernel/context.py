@@ -62,6 +62,8 @@ class Write(Read):
     records: list[Record] = field(default_factory=list)
     contradictions: list[Contradiction] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the reply
+    # Reads that only add advice to the output. They are left until after the commit, so nobody waits for them.
+    advising: list[Callable[[], None]] = field(default_factory=list)
     parts: dict[str, "Write"] = field(default_factory=dict)  # by space; shared by all parts of one write
     may_postpone: bool = True  # an erasure may not: all that it removes goes in its own transaction
     postponed_in: set[str] = field(default_factory=set)  # the spaces; shared by all parts

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
@@ -38,10 +39,10 @@ def execute(
     def attempt_write() -> Reply:
         nonlocal committing
         with write_transaction():
-            reply, write = _write(operation, call, arguments, check_deployment)
+            reply, after_commit = _write(operation, call, arguments, check_deployment)
             committing = True
-        if write:
-            backlog.follow_up(write)
+        if after_commit:
+            after_commit()
         return reply
 
     try:
@@ -112,7 +113,8 @@ def _read(operation: Operation, call: Read, arguments: Reply) -> Reply:
 
 def _write(
     operation: Operation, call: Read, arguments: Reply, check_deployment: Callable[[], None] | None
-) -> tuple[Reply, Write | None]:
+) -> tuple[Reply, Callable[[], None] | None]:
+    """The reply, and what is left to do after the commit."""
     principal = call.principal
     replay = _replay_slot(operation, principal, arguments)
     if replay and replay.reply:
@@ -131,6 +133,8 @@ def _write(
     write.began = call.began
     write.heads = call.heads | {space.id: write.sequence - 1}
     output = operation.run(write, validated)
+    while replay and write.advising:  # the stored reply has to be the whole one
+        write.advising.pop(0)()
     write.catch_up_everywhere()
     with sql.together():
         entry = _seal(write, operation.name)
@@ -150,7 +154,18 @@ def _write(
             sql.insert([replay])
         log_call(principal, operation.name, "ok", call.shown, entry.id, *write.asked)
     scrubbing.tell_if_pending(write, reply)
-    return reply, write
+    return reply, partial(_after_commit, operation, write, output, reply)
+
+
+def _after_commit(operation: Operation, write: Write, output: Output, reply: Reply) -> None:
+    """The write is saved whatever happens here, and the reply must say so."""
+    try:
+        for step in write.advising:
+            step()
+            reply |= _reply(operation, output)
+    except Exception:
+        logger.exception("%s was saved, but its reply lacks some advice", operation.name)
+    backlog.follow_up(write)
 
 
 def _seal(write: Write, name: str) -> LedgerEntry:

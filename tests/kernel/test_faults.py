@@ -82,3 +82,19 @@ def test_a_write_that_fails_at_any_statement_leaves_nothing_and_gives_no_receipt
     assert fault.left >= 0, "a failed statement was swallowed"
     assert position > 5
     assert reply["changed"]
+
+
+def test_a_save_is_reported_as_saved_if_looking_for_near_matches_fails(gpt, monkeypatch):
+    def fail(*arguments, **named):
+        raise OperationalError("injected")
+
+    gpt.save("Cacilhas ferry")
+    monkeypatch.setattr("evidence.similar.look_alikes", fail)
+    saved = gpt.save("Cacilhas ferries")
+    assert (saved["near_matches"], gpt.fetch(id=saved["experience_id"])["text"]) == ([], "It was fine.")
+
+
+def test_a_replayed_save_has_the_near_matches_of_the_first_reply(gpt):
+    gpt.save("Cacilhas ferry")
+    first, again = (gpt.save("Cacilhas ferries", idempotency_key="k") for _ in range(2))
+    assert (again, [one["name"] for one in first["near_matches"]]) == (first, ["Cacilhas ferry"])
