@@ -23,7 +23,7 @@ from evidence.models import (
     Experience,
     SearchRow,
 )
-from evidence.search.indexing import experiences_changed
+from evidence.search.indexing import drop_rows
 from moderation.operations.base import Done
 from portability.erasure_phases import STEP, Eraser
 from testgraph.kernel import sql
@@ -69,7 +69,7 @@ def erase_account(write: Write, args: WriteInput) -> Done:
     eraser = Eraser(Redactor(write), own, personal_too=not (is_large or has_shared_much))
     _hand_over_shared_stances(eraser.redactor, own, shared_in)
     if has_shared_much:
-        _hide_experiences(write, own, shared_in)
+        _hide_experiences(own, shared_in)
         eraser.selves()
     else:
         for rows, erase, _ in eraser.phases():
@@ -113,18 +113,19 @@ def _has_shared_much(own: set[str], space_ids: list[str]) -> bool:
     return bool(space_ids) and any(rows[SHARED_AT_ONCE:].exists() for rows in (experiences, stances))
 
 
-def _hide_experiences(write: Write, own: set[str], space_ids: list[str]) -> None:
-    """As deleted ones are. It takes a twentieth of the time that erasing them does."""
+def _hide_experiences(own: set[str], space_ids: list[str]) -> None:
+    """As deleted ones are. It is far quicker than erasing them."""
     for space_id in space_ids:
         theirs = Experience.objects.filter(author_id__among=own, space_id__within=[space_id])
-        experiences_changed(write.also_in(space_id), theirs.values_list("id", flat=True))
+        drop_rows(space_id, theirs.values_list("id", flat=True))
         theirs.update(deleted=True)
 
 
 def _hand_over_shared_stances(redactor: Redactor, own: set[str], space_ids: list[str]) -> None:
     """Earlier releases let a teammate's import cite this person's stance instead of taking its own."""
     imported = Stance.objects.filter(author_id__within=own, author__kind=Connection.Kind.IMPORT)
-    for stances in sql.in_batches(imported.filter(space_id__within=space_ids)):
+    by_others = Citation.objects.filter(holder_id=OuterRef("id")).exclude(author_id__within=own)
+    for stances in sql.in_batches(imported.filter(Exists(by_others), space_id__within=space_ids)):
         cited = Citation.objects.filter(holder_id__among=[one.id for one in stances]).exclude(author_id__within=own)
         heirs = dict(cited.order_by("-id").values_list("holder_id", "author_id"))
         for stance in (one for one in stances if one.id in heirs):

@@ -100,8 +100,10 @@ def deliberation_page(
     found = list(heard[start : start + MOST_ON_A_PAGE + 1])
     page = found[: len(fit(one.text[:EXCERPT] for one in found[:MOST_ON_A_PAGE]))]
     thread = Thread(read, deliberation)
-    if is_brief := start and not read.principal.is_person and read.principal.connection_id:
-        thread.contributions = list(heard.filter(kind=Contribution.Kind.OPENING))
+    is_an_ai = not read.principal.is_person and read.principal.connection_id
+    is_brief = start and is_an_ai
+    if is_brief or (is_an_ai and not heard.filter(kind__in=Contribution.PROPOSALS).exists()):
+        thread.contributions = list(heard.filter(kind=Contribution.Kind.OPENING))  # only a proposal needs the others
     if as_of:
         _rewind_thread(thread, as_of)
     history = DeliberationHistory(

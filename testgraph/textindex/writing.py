@@ -6,6 +6,7 @@ The caller holds the lock of the rows' space, and the index changes in the calle
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -55,14 +56,18 @@ def add_to_index(rows: Sequence[Indexed]) -> None:
 def remove_from_index(rows: Sequence[Indexed]) -> None:
     """Take rows out of the postings. The caller deletes or renumbers them."""
     for _, index, group in _by_index(rows):
-        removals = pack((row.number, row.terms) for row in group if row.number < index.packed_below)
-        remaining = {}
-        for key, packed in _read(index, removals).items():
-            postings, gone = np.frombuffer(packed, POSTING), np.frombuffer(removals[key], POSTING)
-            remaining[key] = postings[~np.isin(postings["place"], gone["place"], kind="table")].tobytes()
-        _store(index, remaining)
+        places: dict[int, list[int]] = defaultdict(list)
+        terms: dict[int, set[str]] = defaultdict(set)
+        for row in group:
+            held = row.terms.split()
+            index.total_length -= len(held)
+            if row.number < index.packed_below:
+                block, place = divmod(row.number, BLOCK_SIZE)
+                places[block].append(place)
+                terms[block].update(held)
+        for block in places:
+            _store(index, _without(places[block], queries.postings_in_block(index.id, block, terms[block])))
         index.rows -= len(group)
-        index.total_length -= sum(len(row.terms.split()) for row in group)
         _save(index)
 
 
@@ -105,12 +110,16 @@ def _by_index(rows: Sequence[Indexed]) -> list[tuple[str, SpaceIndex, list[Any]]
     return [(space_id, stored.get(id) or SpaceIndex(id=id), groups[space_id]) for space_id, id in ids.items()]
 
 
-def _read(index: SpaceIndex, wanted: Packed) -> Packed:
-    stored: Packed = {}
-    for block in {block for _, block in wanted}:
-        terms = (term for term, in_block in wanted if in_block == block)
-        stored |= {(row.term, block): bytes(row.packed) for row in queries.postings_in_block(index.id, block, terms)}
-    return stored
+def _without(places: list[int], stored: list[queries.PostingsRow]) -> Packed:
+    """Of one block. All its terms are sifted at once, as most have only a few postings."""
+    postings = np.frombuffer(b"".join(row.packed for row in stored), POSTING)
+    kept = np.flatnonzero(~np.isin(postings["place"], places, kind="table"))
+    ends = np.cumsum([len(row.packed) // POSTING.itemsize for row in stored])
+    bounds = [0, *(kept.searchsorted(ends) * POSTING.itemsize).tolist()]
+    remaining = postings[kept].tobytes()
+    return {
+        (row.term, row.block): remaining[start:end] for row, (start, end) in zip(stored, pairwise(bounds), strict=True)
+    }
 
 
 def _store(index: SpaceIndex, postings: Packed, *, append: bool = False) -> None:
