@@ -15,6 +15,7 @@ from deliberation.models import Claim, Resolution, Stance
 from deliberation.rule import Status
 from portability.format import Line
 from portability.restoring.reading import Export
+from portability.verify.rebuilding import follow_type_merges
 from taxonomy.kinds import IS_A, TYPE_EDGE
 from taxonomy.models import TypeEdge
 from testgraph.kernel import sql
@@ -25,12 +26,17 @@ from testgraph.kernel.principal import NOBODY_IDS
 
 
 def restore_effects(export: Export, space: Space) -> None:
-    for lines in _claim_lines(export):
-        with upkeep(space) as write:
-            _store_standing(write, export, lines)
-    for lines in _claim_lines(export):
-        with upkeep(space) as write:
-            _plant_edges(write, export, lines)
+    """An edge can keep two types from merging, and a merge moves edges. So the edges are put back before and after."""
+    _put_back(export, space)
+    follow_type_merges(space)
+    _put_back(export, space)
+
+
+def _put_back(export: Export, space: Space) -> None:
+    for step in (_store_standing, _plant_edges):
+        for lines in _claim_lines(export):
+            with upkeep(space) as write:
+                step(write, export, lines)
 
 
 def _claim_lines(export: Export) -> Iterator[list[Line]]:

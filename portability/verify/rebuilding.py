@@ -36,9 +36,20 @@ def rebuild_space(space: Space, *, indexes: bool = True) -> None:
     with upkeep(space):
         sql.update(wrongly_indexed(space.id), ["named_in"])
     for rows, step in _steps(space.id):
-        for found in sql.in_batches(rows.only("pk")):
-            with upkeep(space) as write:
-                step(write, list(rows.filter(id__among=[row.pk for row in found]).order_by("pk")))
+        _in_steps(space, rows, step)
+
+
+def follow_type_merges(space: Space) -> None:
+    """The part of a rebuild that decides which types each edge is between."""
+    for derived in SubjectType.declaration.derived:
+        _in_steps(space, SubjectType.objects.filter(space_id__within=[space.id]), _storing(derived))
+    _in_steps(space, Claim.objects.filter(space_id__within=[space.id], kind=TYPE_EDGE.name), regroup)
+
+
+def _in_steps(space: Space, rows: Any, step: Step) -> None:
+    for found in sql.in_batches(rows.only("pk")):
+        with upkeep(space) as write:
+            step(write, list(rows.filter(id__among=[row.pk for row in found]).order_by("pk")))
 
 
 def _steps(space_id: str) -> Iterator[tuple[Any, Step]]:

@@ -15,6 +15,9 @@ from tests.portability.pictures import Picture, another_server
 from tests.portability.takeouts import Takeout, erase_and_list_what_is_lost
 from tests.walk import SEEDS, Walk
 
+# Between the two exports, a merge of types is undone within a cycle, and a voice that did not count is moderated.
+TELLING_SEEDS = (22, 26, 38)
+
 
 class MergingWalk(Walk):
     """Every other step makes, supports, disputes or rules on a merge or a type edge."""
@@ -101,7 +104,7 @@ def test_a_space_comes_back_the_same_on_a_server_with_another_commons(seed, owne
     before.assert_same_as(restore(tmp_path / "space.jsonl", "copy"))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *TELLING_SEEDS}))
 def test_a_copy_follows_later_exports_and_ignores_older_ones(seed, walk, owner, team, tmp_path):
     space, naming = home_of(walk, owner, team)
     for name in ("older", "newer"):

@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from deliberation.models import Claim
+from deliberation.models import Claim, Deliberation
 from evidence.models import Experience, Subject
 from evidence.operations.fetch import fetch
 from moderation.operations import rulings, takedowns
@@ -79,6 +79,28 @@ def test_a_later_export_brings_the_merge_into_effect_and_an_older_one_leaves_it(
     restore(export("--space", "crew"))
     assert "A later export" in restore(older)
     assert identities(copy.space) == 1
+
+
+@pytest.mark.parametrize("pair", ["AB", "BA"])
+def test_each_argument_keeps_its_question_when_a_later_export_undoes_a_merge(owner, gpt, claude, copy, export, pair):
+    for name in "AB":
+        gpt.save(name, subject_type=f"ferry {name}")
+        claude.classify(name, f"bus {name}")
+    gpt.save("C")
+    merges = gpt.relate(("A", "same_as", "C"), ("B", "same_as", "C"))["relations"]
+    restore(export())
+    for name in pair:
+        gpt.take_stance(claim_id=merges["AB".index(name)]["claim_id"], stance="withdraw")
+    for thread in Deliberation.objects.filter(space=owner.space, closed_at=None):
+        gpt.submit_contribution(deliberation_id=thread.id, kind="critique", text=f"On {about(thread)}")
+    restore(export())
+    threads = Deliberation.objects.filter(space=copy.space, closed_at=None)
+    said = {about(one): [made.text for made in one.contributions.all()] for one in threads}
+    assert said == {"A": ["On A"], "B": ["On B"]}
+
+
+def about(thread):
+    return Subject.objects.get(id=thread.question.about).name
 
 
 def test_a_restored_teams_voices_go_on_counting(owner, team, teammate, copy, export):
