@@ -119,7 +119,7 @@ def drop_rows(space_id: str, experience_ids: Iterable[str]) -> None:
     """For very many experiences that are deleted at once, in a third of the time that `experiences_changed` takes."""
     for ids in sql.batches(sorted(experience_ids), DROPPED_AT_ONCE):
         found = SearchRow.objects.filter(id__among=ids, space_id__within=[space_id])
-        rows = [sql.build(SearchRow, values) for values in found.values("space_id", "number", "terms")]
+        rows = [sql.build(SearchRow, dict(values)) for values in found.values("space_id", "number", "terms")]
         remove_from_index(rows)
         take_vectors((space_id, row.number) for row in rows)
         found.delete()
