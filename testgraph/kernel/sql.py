@@ -43,8 +43,14 @@ def among(values: Iterable[Any], *, hidden: bool = False) -> tuple[str, Any]:
         return "IN (SELECT value FROM json_each(%s))", json.dumps(values)
     if 0 < len(values) <= FEW_VALUES:  # hidden in a subquery, or PostgreSQL would plan again for each list
         array = "bigint[]" if isinstance(values[0], int) else "text[]"
-        return f"= ANY((SELECT %s::{array})::{array})", values
+        return f"= ANY((SELECT %s::{array})::{array})", _as_array(values)
     return "= ANY(%s)", values
+
+
+def _as_array(values: list[Any]) -> Any:
+    """psycopg writes a list out slowly. A JSON list without escapes differs from an array only in its brackets."""
+    text = json.dumps(values)
+    return values if "\\" in text else f"{{{text[1:-1]}}}"
 
 
 class Among(models.Lookup):
