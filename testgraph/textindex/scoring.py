@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ POSTINGS_AT_ONCE = 20_000
 MOST_POSTINGS_HELD = 1_500_000  # of six bytes each
 # How many rows hold each of some terms, then those rows' positions and postings, term after term.
 Group = tuple[dict[str, int], np.ndarray, np.ndarray]
+# As `Columns`. Without positions, each array has an entry for each position of a stretch.
+Scored = tuple[np.ndarray | None, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Columns(NamedTuple):
@@ -83,14 +86,18 @@ class _Scorer:
         is_held = stretch.start in self.held
         if not (chunks := self.held.pop(stretch.start) if is_held else self.corpus.chunks(self.wanted, stretch)):
             return NO_ROWS
-        scores, covered, by_stand_in = self._score(chunks, stretch)
+        positions, scores, covered, by_stand_in = self._score_one_term(chunks, stretch) or self._score(chunks, stretch)
         if self.small_spaces:
-            self.most_covered = max(self.most_covered, float(covered.max()))
+            self.most_covered = max(self.most_covered, float(covered.max(initial=0)))
+
+        def positions_at(entries: np.ndarray) -> np.ndarray:
+            return entries + stretch.start if positions is None else positions[entries]
+
         kept = np.flatnonzero(scores > 0) if keep is None else self._best(scores, keep)
         if keep and self.small_spaces:
             matches = np.flatnonzero(scores > 0)
-            kept = np.union1d(kept, matches[is_within(matches + stretch.start, self.small_spaces)])
-        return Columns(kept + stretch.start, scores[kept], covered[kept], by_stand_in[kept])
+            kept = np.union1d(kept, matches[is_within(positions_at(matches), self.small_spaces)])
+        return Columns(positions_at(kept), scores[kept], covered[kept], by_stand_in[kept])
 
     def _best(self, scores: np.ndarray, keep: int) -> np.ndarray:
         best = best_entries(scores, keep, self.floor)
@@ -98,8 +105,20 @@ class _Scorer:
             self.floor = scores[best[-1]]
         return np.sort(best)
 
-    def _score(self, chunks: dict[str, Chunks], stretch: Stretch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each array has an entry for each position of the stretch."""
+    def _score_one_term(self, chunks: dict[str, Chunks], stretch: Stretch) -> Scored | None:
+        """A query of one word has nothing to add up, so its postings are scored as they are, if they are in order."""
+        term = next(iter(self.terms))
+        if self.terms != {term: True} or self.stand_ins or term not in chunks:
+            return None
+        positions, postings = unpack(sorted(chunks[term], key=itemgetter(0)))
+        if (positions[1:] <= positions[:-1]).any():
+            return None
+        if stretch is self.corpus.whole:
+            self.row_counts[term] = len(positions)
+        weight, size = np.float32(self.weight(term)), len(positions)
+        return positions, self._saturated(postings) * weight, np.broadcast_to(weight, size), np.zeros(size, bool)
+
+    def _score(self, chunks: dict[str, Chunks], stretch: Stretch) -> Scored:
         size, start = stretch.end - stretch.start, stretch.start
         scores, covered, by_stand_in = np.zeros(size, np.float32), np.zeros(size, np.float32), np.zeros(size, bool)
         plain = {term: chunks[term] for term in self.terms if term in chunks and term not in self.stand_ins}
@@ -124,7 +143,7 @@ class _Scorer:
                 covered[having_all] = np.maximum(covered[having_all], min(map(self.weight, pieces)))
         if not all(self.terms.values()):
             scores *= covered > 0
-        return scores, covered, by_stand_in
+        return None, scores, covered, by_stand_in
 
     def _saturated(self, postings: np.ndarray) -> np.ndarray:
         counts, divisors = postings["count"].astype(np.float32), postings["length"].astype(np.float32)
