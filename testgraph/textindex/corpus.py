@@ -9,7 +9,7 @@ import numpy as np
 
 from testgraph.textindex import queries
 from testgraph.textindex.models import Indexed
-from testgraph.textindex.postings import read_postings
+from testgraph.textindex.postings import count_postings, read_postings
 from testgraph.textindex.writing import BLOCK_SIZE, POSTING, as_bytes, index_id
 
 BLOCKS_AT_ONCE = 64
@@ -77,9 +77,7 @@ class Corpus:
 
     def row_counts(self, terms: set[str]) -> Counter[str]:
         """How many rows have each term."""
-        counts: Counter[str] = Counter()
-        if terms and (index_ids := [index.id for index in self.indexes.values() if index.packed_below]):
-            counts.update({term: size // POSTING.itemsize for term, size in queries.postings_sizes(index_ids, terms)})
+        counts = count_postings(list(self.indexes.values()), terms)
         for space_id in self.indexes:
             counts.update(term for _, held in self._pending(space_id, terms) for term in terms.intersection(held))
         return counts

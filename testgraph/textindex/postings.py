@@ -1,12 +1,13 @@
-"""Reading postings. A process keeps those that it last read of large indexes, since common words keep coming back."""
+"""Reading postings. A process keeps some that it has read of large indexes, since common words keep coming back."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
+from cachetools import RRCache
 
 from testgraph.textindex import queries
 from testgraph.textindex.queries import IndexRow
@@ -19,35 +20,74 @@ Blocks = list[tuple[int, bytes]]  # one term's packed postings in one index, eac
 Found = dict[tuple[str, str], Blocks]  # by index and term
 
 
-def _size_of(blocks: Blocks) -> int:
+class Kept:
+    """What was read about terms, for the stamp that each index was last seen with."""
+
+    def __init__(self, most_bytes: int) -> None:
+        # Dropping the oldest would keep nothing of use once the common words no longer all fit.
+        self.values: RRCache[tuple[str, Hashable, str], Any] = RRCache(most_bytes, getsizeof=_size_of)
+        self.stamps: dict[str, str] = {}
+        self.lock = threading.Lock()
+
+    def get(self, index: IndexRow, what: Hashable, terms: Iterable[str]) -> dict[str, Any]:
+        with self.lock:
+            if self.stamps.setdefault(index.id, index.stamp) != index.stamp:
+                self.stamps[index.id] = index.stamp
+                for key in [key for key in self.values if key[0] == index.id]:
+                    del self.values[key]
+            return {term: self.values[key] for term in terms if (key := (index.id, what, term)) in self.values}
+
+    def put(self, index: IndexRow, what: Hashable, by_term: Mapping[str, Any]) -> None:
+        with self.lock:
+            for term, value in by_term.items() if self.stamps.get(index.id) == index.stamp else ():
+                with suppress(ValueError):  # it is larger than all the room
+                    self.values[index.id, what, term] = value
+
+
+def _size_of(value: Blocks | int) -> int:
+    blocks = [] if isinstance(value, int) else value
     return BYTES_AROUND_A_TERM + sum(BYTES_AROUND_A_BLOCK + len(packed) for _, packed in blocks)
 
 
-# The key has the index's stamp, so nothing is ever out of date. What nobody asks for any more is pushed out.
-_kept: LRUCache[tuple[str, str, str, int, int], Blocks] = LRUCache(MOST_BYTES_KEPT, _size_of)
-_lock = threading.Lock()
+_kept = Kept(MOST_BYTES_KEPT)
 
 
 def read_postings(indexes: Sequence[IndexRow], terms: set[str], first_block: int, last_block: int) -> Found:
-    small = [index for index in indexes if 0 < index.packed_below < KEPT_FROM_ROWS]
+    small, large = _small_and_large(indexes)
     found = _stored(small, terms, first_block, last_block)[0] if small else {}
-    for index in indexes:
-        if index.packed_below >= KEPT_FROM_ROWS:
-            found |= _kept_or_stored(index, terms, first_block, min(last_block, index.packed_below // BLOCK_SIZE))
+    for index in large:
+        span = first_block, min(last_block, index.packed_below // BLOCK_SIZE)
+        known = _kept.get(index, span, terms)
+        if missing := terms - known.keys():
+            stored, has_changed = _stored([index], missing, *span)
+            found |= stored
+            if not has_changed:
+                _kept.put(index, span, {term: stored.get((index.id, term), []) for term in missing})
+        found |= {(index.id, term): blocks for term, blocks in known.items()}
     return found
 
 
-def _kept_or_stored(index: IndexRow, terms: set[str], first_block: int, last_block: int) -> Found:
-    keys = {term: (index.id, index.stamp, term, first_block, last_block) for term in terms}
-    with _lock:
-        found = {(index.id, term): _kept[key] for term, key in keys.items() if key in _kept}
-    if missing := {term for term in terms if (index.id, term) not in found}:
-        stored, has_changed = _stored([index], missing, first_block, last_block)
-        found |= stored
-        for term in () if has_changed else missing:
-            with _lock, suppress(ValueError):  # it is larger than all the room
-                _kept[keys[term]] = stored.get((index.id, term), [])
-    return found
+def count_postings(indexes: Sequence[IndexRow], terms: set[str]) -> Counter[str]:
+    """They only weigh terms, so it does no harm if the index has just moved on."""
+    small, large = _small_and_large(indexes)
+    counts = Counter(_stored_counts(small, terms))
+    for index in large:
+        known = _kept.get(index, "count", terms)
+        missing = terms - known.keys()
+        counted = dict.fromkeys(missing, 0) | _stored_counts([index], missing)
+        _kept.put(index, "count", counted)
+        counts.update(known | counted)
+    return counts
+
+
+def _small_and_large(indexes: Sequence[IndexRow]) -> tuple[list[IndexRow], list[IndexRow]]:
+    small = [index for index in indexes if 0 < index.packed_below < KEPT_FROM_ROWS]
+    return small, [index for index in indexes if index.packed_below >= KEPT_FROM_ROWS]
+
+
+def _stored_counts(indexes: Sequence[IndexRow], terms: set[str]) -> dict[str, int]:
+    sizes = queries.postings_sizes([index.id for index in indexes], terms) if indexes and terms else []
+    return {term: size // POSTING.itemsize for term, size in sizes}
 
 
 def _stored(indexes: Sequence[IndexRow], terms: set[str], first_block: int, last_block: int) -> tuple[Found, bool]:

@@ -1,7 +1,6 @@
 """Postings that a process keeps, and postings that move on while they are read."""
 
 import pytest
-from cachetools import LRUCache
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
@@ -37,6 +36,14 @@ def test_kept_postings_follow_every_change(gpt):
     assert (gpt.titles("quince"), gpt.titles("fig")) == ([], ["One"])
 
 
+def test_kept_counts_follow_a_change(owner, gpt):
+    counts = []
+    for name in ("Quince tree", "Quince jam"):
+        gpt.save(name)
+        counts += [Corpus(SubjectName, [owner.space.id]).row_counts({"qui", "jam"}) for _ in range(2)]
+    assert counts == [{"qui": 1, "jam": 0}] * 2 + [{"qui": 2, "jam": 1}] * 2
+
+
 def test_what_was_kept_in_a_write_that_failed_is_not_used(gpt):
     gpt.save("One", "A plum.")
     with transaction.atomic():
@@ -48,9 +55,9 @@ def test_what_was_kept_in_a_write_that_failed_is_not_used(gpt):
 
 
 def test_postings_larger_than_all_the_room_are_still_read(gpt, monkeypatch):
-    monkeypatch.setattr(postings, "_kept", LRUCache(10, postings._size_of))
+    monkeypatch.setattr(postings, "_kept", postings.Kept(10))
     gpt.save("One", "A quince.")
-    assert (gpt.titles("quince"), len(postings._kept)) == (["One"], 0)
+    assert (gpt.titles("quince"), len(postings._kept.values)) == (["One"], 0)
 
 
 @pytest.mark.parametrize("kept_from", [1, 1_000])
