@@ -23,6 +23,8 @@ def fill(installation, server, data):
     replies = [(tool, ais[name].call(tool, **arguments)) for name, tool, arguments in memories()]
     saves = [size_of_save(reply) for tool, reply in replies if tool == "save_experience"]
     print(f"{len(saves)} saves: the median reply has {statistics.median(saves):,.0f} bytes")
+    whole = [size_of(reply) for tool, reply in replies if tool == "save_experience"]
+    print(f"With the questions that they carry: {statistics.median(whole):,.0f} bytes")
     for name in ("Biscuit", "Tomasz", "Flat"):  # each has three statements
         subject_id = ais["gpt"].call("resolve_subject", name=name)["match"]["id"]
         print(f"fetch of {name}: {size_of(ais['gpt'].call('fetch', id=subject_id)):,} bytes")
